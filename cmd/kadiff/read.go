@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"path"
+	"regexp"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// side is OLD or NEW.
+type side struct {
+	objects map[manifest.Key]namedObject
+	// texts holds the files that are no manifests, by relative path.
+	texts map[string]string
+}
+
+type namedObject struct {
+	*manifest.Object
+	name string
+}
+
+var (
+	// kubectlName is what `kubectl diff` calls a file: [group.]version.Kind.namespace.name.
+	kubectlName = regexp.MustCompile(`(^|\.)v\d[a-z0-9]*\.[A-Z]\w*\.[-a-z0-9]*\.`)
+	// A file with these keys is meant as a manifest, so a fault in it is an error. Other YAML is
+	// somebody's configuration, and is compared as text.
+	typeKeys      = regexp.MustCompile(`(?m)(^|[{,])["']?(apiVersion|kind)["']?\s*:|^\s+"(apiVersion|kind)"\s*:|^[ \t]+apiVersion:`)
+	kustomization = regexp.MustCompile(`(?i)^kustomization(\.ya?ml)?$`)
+	// kubectl writes one of these for an object that is absent.
+	absent = regexp.MustCompile(`^\s*(null|\{\})?\s*$`)
+)
+
+func (a *app) read(root string, isFile bool) (side, error) {
+	files, err := expand.Read(root)
+	if err != nil {
+		return side{}, err
+	}
+	s := side{objects: map[manifest.Key]namedObject{}, texts: map[string]string{}}
+	var all []*manifest.Object
+	var errs []error
+	for _, file := range files {
+		text, base := plaintext.Decode(file.Data), path.Base(file.Path)
+		named := (isFile || manifest.HasExtension(base) || kubectlName.MatchString(base)) && !file.Template && !kustomization.MatchString(base)
+		if named && absent.Match(text) {
+			continue
+		}
+		if !named || !typeKeys.Match(text) {
+			s.texts[file.Path] = string(text)
+			continue
+		}
+		objects, err := manifest.Parse(manifest.Text{Name: file.Source, Data: text})
+		all, errs = append(all, objects...), append(errs, err)
+		for _, object := range objects {
+			name := file.Path
+			if len(objects) > 1 {
+				name = object.ID.KubectlName()
+			}
+			s.objects[object.ID.Key] = namedObject{Object: object, name: name}
+		}
+		if a.debug {
+			a.status.Note("%s: %s", file.Source, plaintext.Count(len(objects), "object"))
+		}
+	}
+	errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+	return s, errors.Join(errs...)
+}

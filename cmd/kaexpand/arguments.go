@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+)
+
+// clusterField is a template field, under each of its names.
+type clusterField struct {
+	value                           *string
+	flag, argument, template, dummy string
+}
+
+func (a *app) clusterFields() []clusterField {
+	return []clusterField{
+		{&a.cluster.Name, "cluster", "cluster_name", ".Cluster", "dummy-cluster"},
+		{&a.cluster.Region, "region", "region", ".Region", "dummy-region"},
+		{&a.cluster.Environment, "environment", "environment", ".Environment", "dummy-environment"},
+		{&a.cluster.AccountName, "account-name", "account_name", ".AccountName", "dummy-account-name"},
+		{&a.cluster.AccountID, "account-id", "account_id", ".AccountID", "dummy-account-id"},
+		{&a.cluster.Version, "cluster-version", "cluster_version", ".Version", ""},
+	}
+}
+
+// arguments puts the command line over what Terraform has, if that is asked for.
+func (a *app) arguments(args []string) (arguments profile.Arguments, err error) {
+	if a.terraformFile != "" {
+		if arguments, err = a.fromTerraform(); err != nil {
+			return arguments, err
+		}
+	}
+	if len(args) > 0 {
+		arguments.Source = args[0]
+	}
+	if arguments.Source == "" && arguments.Manifests == nil {
+		return arguments, errors.New("the source is empty or not yet known; give it as PATH")
+	}
+	arguments.Cluster = a.cluster
+	arguments.Cluster.KubeConfigPath = a.kubeconfig
+
+	for _, name := range a.valueFiles {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			return arguments, fmt.Errorf("%s: %w", name, paths.Cause(err))
+		}
+		arguments.Values = append(arguments.Values, profile.Text{Name: name, Value: string(text)})
+	}
+	if arguments.Parameters, err = splitPairs("--parameter", a.parameters); err != nil {
+		return arguments, err
+	}
+	typed, err := splitPairs("--json-parameter", a.jsonParameters)
+	for _, name := range slices.Sorted(maps.Keys(typed)) {
+		arguments.Set = append(arguments.Set, profile.Text{Name: name, Value: typed[name]})
+	}
+	return arguments, err
+}
+
+func splitPairs(flag string, pairs []string) (map[string]string, error) {
+	values := map[string]string{}
+	for i, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("%s number %d is not of the form KEY=VALUE", flag, i+1)
+		}
+		values[key] = value
+	}
+	return values, nil
+}

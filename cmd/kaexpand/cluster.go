@@ -1,0 +1,113 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/cli"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
+)
+
+const applyTimeout = 10 * time.Minute
+
+// A person who is asked to agree gets the whole diff.
+var display = diff.Options{ContextLines: 3, MaxLineLength: 256}
+
+func (a *app) connect() (*cluster.Cluster, error) {
+	kubeconfigs := filepath.SplitList(a.kubeconfig)
+	if len(kubeconfigs) == 0 {
+		kubeconfigs = filepath.SplitList(os.Getenv("KUBECONFIG"))
+	}
+	if len(kubeconfigs) == 0 {
+		return nil, errors.New("no cluster is configured: give --kubeconfig, or set KUBECONFIG")
+	}
+	options := cluster.Options{Progress: a.status.Progress}
+	if a.debug {
+		options.Log = func(_ context.Context, message string) { a.status.Note("%s", message) }
+	}
+	return cluster.New(cluster.Connection{ConfigPaths: kubeconfigs, Context: a.context}, options), nil
+}
+
+func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
+	target, err := a.connect()
+	if err != nil {
+		return err
+	}
+	wanted := cluster.Profile{Objects: loaded.Objects, Namespace: a.namespace}
+	a.status.Progress("Connecting", 0, 0)
+	plan, err := target.Plan(ctx, wanted, cluster.Inventory{})
+	a.status.Done()
+	if err != nil {
+		return err
+	}
+	for _, change := range plan.Changes {
+		if err := cli.PrintDiff(change.Diff(display).Text); err != nil {
+			return err
+		}
+	}
+	if len(plan.Changes) == 0 {
+		fmt.Println("NO DIFFS FOUND")
+	}
+	a.warn(plan.Warnings)
+	if len(plan.Provisional) > 0 {
+		a.warn([]cluster.Warning{{Summary: "The diff may not be final", Lines: plan.Provisional}})
+	}
+	if !a.apply {
+		return nil
+	}
+
+	server, _ := target.Server() // The plan has connected.
+	a.status.Note("This applies %s to the cluster at %s.", plaintext.Count(len(loaded.Objects), "object"), server)
+	if agreed, err := a.confirm(ctx); !agreed {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+	defer cancel()
+	outcome, err := target.Apply(ctx, wanted, cluster.Inventory{}, plan.Hashes)
+	a.status.Done()
+	for _, event := range outcome.Events {
+		fmt.Println(plaintext.Line(event))
+	}
+	a.warn(outcome.Warnings)
+	return err
+}
+
+func (a *app) warn(warnings []cluster.Warning) {
+	for _, warning := range warnings {
+		a.status.Note("Warning: %s\n%s", warning.Summary, plaintext.Indent(strings.Join(warning.Lines, "\n")))
+	}
+}
+
+func (a *app) confirm(ctx context.Context) (bool, error) {
+	if a.yes {
+		return true, nil
+	}
+	fmt.Fprint(os.Stderr, "Apply? (yes/no) ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- answer
+	}()
+	select {
+	case <-ctx.Done():
+		return false, errors.New("interrupted, and nothing was applied")
+	case answer := <-answers:
+		if answer == "" {
+			return false, errors.New("there was no answer, so nothing was applied; to apply without asking, give --yes")
+		}
+		if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
+			return true, nil
+		}
+	}
+	a.status.Note("Nothing was applied.")
+	return false, nil
+}

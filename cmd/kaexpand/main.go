@@ -1,0 +1,136 @@
+// Command kaexpand expands a profile outside Terraform, and can diff and apply the result.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/cli"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+)
+
+const (
+	description = `kaexpand expands a folder of templated Kubernetes manifests, just as the kubeapply
+provider would, and checks that the result parses. It can also diff the result against a
+cluster, and apply it. It keeps no inventory, and so never prunes.
+
+PATH is a folder, a file or a git address. Each flag is also a variable: KAEXPAND_CLUSTER
+for --cluster, and so on. Errors exit 2.`
+
+	examples = `  # Write the expanded files to a folder
+  kaexpand manifests --environment staging -p version=1.4 -j replicas=3 -o out
+
+  # Print one YAML stream, in apply order
+  kaexpand manifests -f values.yaml -o -
+
+  # See what would change, and apply it if you agree
+  kaexpand manifests -f values.yaml --kubeconfig ~/.kube/config --apply
+
+  # Expand a profile with the arguments that Terraform gives it
+  terraform show -json tfplan > plan.json
+  kaexpand --from-terraform plan.json --address module.shop.kubeapply_profile.web -o -`
+)
+
+// app holds the flags, and the state of one run.
+type app struct {
+	cluster        expand.Cluster
+	valueFiles     []string
+	parameters     []string
+	jsonParameters []string
+	terraformFile  string
+	address        string
+
+	output     string
+	diff       bool
+	apply      bool
+	yes        bool
+	kubeconfig string
+	context    string
+	namespace  string
+	debug      bool
+
+	command *cobra.Command
+	status  cli.Status
+}
+
+func main() {
+	os.Exit(cli.Run(newCommand()))
+}
+
+func newCommand() *cobra.Command {
+	a := &app{}
+	a.command = &cobra.Command{
+		Use: "kaexpand PATH [flags]", Long: description, Example: examples, Args: cobra.ArbitraryArgs,
+		RunE: func(command *cobra.Command, args []string) error { return a.run(command.Context(), args) },
+	}
+	flags := a.command.Flags()
+	flags.SortFlags = false
+	for _, field := range a.clusterFields() {
+		flags.StringVar(field.value, field.flag, field.dummy, field.template+" in templates")
+	}
+	flags.StringArrayVarP(&a.valueFiles, "values", "f", nil, "a YAML or JSON `FILE` of parameters; repeats, and merges deeply")
+	flags.StringArrayVarP(&a.parameters, "parameter", "p", nil, "a string parameter, as `KEY=VALUE`; repeats, and wins over -f")
+	flags.StringArrayVarP(&a.jsonParameters, "json-parameter", "j", nil, "a typed parameter, as `KEY=JSON`; repeats, and wins over -p")
+	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")
+	flags.StringVar(&a.address, "address", "", "the `ADDRESS` of that profile; without it, the profiles are listed")
+	flags.StringVarP(&a.output, "output", "o", "", "the `DIR` to write to, or - for one YAML stream (default: a new temporary folder)")
+	flags.BoolVar(&a.diff, "diff", false, "show what an apply would change")
+	flags.BoolVar(&a.apply, "apply", false, "show the diff, ask, and apply")
+	flags.BoolVar(&a.yes, "yes", false, "apply without asking")
+	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: $KUBECONFIG)")
+	flags.StringVar(&a.context, "context", "", "the kubeconfig's context")
+	flags.StringVarP(&a.namespace, "namespace", "n", "", "for objects that name none, in a diff or an apply (default: the context's)")
+	flags.BoolVar(&a.debug, "debug", false, "log each file and each request on standard error")
+	return a.command
+}
+
+func (a *app) run(ctx context.Context, args []string) error {
+	defer a.status.Done()
+	switch {
+	case len(args) > 1 || len(args) == 0 && a.terraformFile == "":
+		return cli.Usage(a.command, "give one PATH, or --from-terraform")
+	case a.address != "" && a.terraformFile == "":
+		return cli.Usage(a.command, "--address needs --from-terraform")
+	case a.terraformFile != "" && a.address == "":
+		return listProfiles(a.terraformFile)
+	}
+	arguments, err := a.arguments(args)
+	if err != nil {
+		return err
+	}
+
+	var clones gitsource.Cache
+	defer clones.Close()
+	a.status.Progress("Expanding", 0, 0)
+	loaded, err := profile.Load(ctx, arguments, &clones)
+	a.status.Done()
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted")
+	} else if err != nil {
+		return err
+	}
+	for _, warning := range loaded.Warnings {
+		a.status.Note("Warning: %s", warning)
+	}
+	for _, file := range loaded.Files {
+		if a.debug {
+			a.status.Note("%s: template %t, manifest %t", file.Source, file.Template, file.Manifest)
+		}
+	}
+
+	online := a.diff || a.apply
+	if a.output != "" || !online {
+		if err := a.write(arguments.Source, loaded); err != nil {
+			return err
+		}
+	}
+	if online {
+		return a.diffAndApply(ctx, loaded)
+	}
+	return nil
+}

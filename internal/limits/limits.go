@@ -1,0 +1,22 @@
+// Package limits holds the bounds on input. Each is far above real use, and exists so that a
+// runaway input is refused by name before it exhausts memory. docs/guides/templates.md lists them.
+package limits
+
+const (
+	// FileBytes bounds a manifest, a template, an included file, and the output of one template.
+	FileBytes = 32 << 20
+	// SourceBytes bounds all files of a source together, before and after expansion.
+	SourceBytes = 256 << 20
+	// Files bounds the files of a source, which links can multiply.
+	Files = 200_000
+	// Objects bounds the objects of a profile.
+	Objects = 50_000
+	// Nesting bounds the depth of YAML, and of templates that include each other.
+	Nesting = 200
+	// AliasValues bounds the values that YAML aliases may add to one file.
+	AliasValues = 1_000_000
+	// ListItems bounds a list that a template function builds.
+	ListItems = 1_000_000
+	// TemplateSteps bounds the loop rounds and template calls of one template.
+	TemplateSteps = 5_000_000
+)

@@ -1,0 +1,92 @@
+// Package plaintext turns files into text, and text into something safe to print.
+package plaintext
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns a file as UTF-8 with LF line ends and no byte-order mark. Binary data comes
+// back unchanged.
+func Decode(data []byte) []byte {
+	text, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(text) {
+		return data
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+// Printable escapes what a terminal would obey instead of show. Newlines and tabs stay.
+func Printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case !isControl(r):
+			out.WriteRune(r)
+		case r < utf8.RuneSelf:
+			fmt.Fprintf(&out, `\x%02x`, r)
+		default:
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r != '\n' && r != '\t' && unicode.IsControl(r)
+	}
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+}
+
+// Line is Printable for text that must stay on one line.
+func Line(text string) string {
+	return strings.ReplaceAll(Printable(text), "\n", `\n`)
+}
+
+// Indent puts two spaces before each line. Terraform re-wraps the lines of a diagnostic that do
+// not start with a space.
+func Indent(text string) string {
+	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+}
+
+// Count writes "1 object" or "2 objects".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Some joins the first few items, and says how many it left out.
+func Some(items []string, most int, separator string) string {
+	if len(items) <= most {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+}
+
+// Faults splits joined errors into their messages, made printable.
+func Faults(err error) []string {
+	joined, ok := err.(interface{ Unwrap() []error })
+	switch {
+	case err == nil:
+		return nil
+	case !ok:
+		return []string{Printable(strings.TrimSpace(err.Error()))}
+	}
+	var faults []string
+	for _, child := range joined.Unwrap() {
+		faults = append(faults, Faults(child)...)
+	}
+	return faults
+}

@@ -1,0 +1,63 @@
+package profile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
+)
+
+// MergedParameters merges Values, Parameters and Set, in rising precedence.
+func (args Arguments) MergedParameters() (map[string]any, error) {
+	merged := map[string]any{}
+	for _, text := range args.Values {
+		values, err := readValues(text)
+		if err != nil {
+			return nil, err
+		}
+		merged = tree.Merge(merged, values)
+	}
+	for name, value := range args.Parameters {
+		merged[name] = value
+	}
+	seen := map[string]bool{}
+	for _, set := range args.Set {
+		if seen[set.Name] {
+			return nil, fmt.Errorf("set: %q is set twice; remove one", set.Name)
+		}
+		seen[set.Name] = true
+		// Unlike encoding/json, this keeps integers exact.
+		var value any
+		if !json.Valid([]byte(set.Value)) || utiljson.Unmarshal([]byte(set.Value), &value) != nil {
+			return nil, fmt.Errorf("the value of parameter %q is not JSON; in Terraform, wrap it in jsonencode()", set.Name)
+		}
+		merged[set.Name] = value
+	}
+	return merged, nil
+}
+
+func (args Arguments) secrets() (map[string]any, error) {
+	const name = "sensitive_values_wo"
+	secrets, err := readValues(Text{Name: name, Value: args.SensitiveValues})
+	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
+		// In a text that does not parse as intended, even a key may be part of a secret.
+		return nil, fmt.Errorf("%s:%d: not valid YAML or JSON; build it with yamlencode()", name, fault.Line)
+	}
+	return secrets, err
+}
+
+func readValues(text Text) (map[string]any, error) {
+	value, err := yamldoc.Value([]byte(text.Value))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", text.Name, err)
+	}
+	values, isMap := value.(map[string]any)
+	if !isMap && value != nil {
+		return nil, fmt.Errorf("%s: must be a map of parameters, in YAML or JSON", text.Name)
+	}
+	return values, nil
+}

@@ -1,0 +1,151 @@
+// Package profile turns a profile's arguments into objects. The provider and kaexpand both go
+// through it, and so agree on every result and every error.
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kustomize"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// DefaultPlaceholder is the JSON that stands in for an unknown value of Set.
+const DefaultPlaceholder = `"DEFAULT_PLACEHOLDER_VALUE"`
+
+// Arguments are the inputs of a profile, named as in the resource.
+type Arguments struct {
+	Source        string
+	Manifests     []string
+	Exclude       []string
+	TemplatePaths []string
+	Cluster       expand.Cluster
+
+	Values          []Text
+	Parameters      map[string]string
+	Set             []Text
+	SensitiveValues string
+}
+
+// Text is YAML or JSON with a name: a parameter's for Set, and for Values what errors call it.
+type Text struct {
+	Name, Value string
+}
+
+// Profile is what the arguments expand to.
+type Profile struct {
+	Files []expand.File
+	// Objects are in apply order.
+	Objects  []*manifest.Object
+	Warnings []string
+	// Kustomized says that Objects were built from Files, not read from them one by one.
+	Kustomized bool
+
+	sensitiveFiles map[string]bool
+}
+
+// Load expands and parses a profile. It reports all the faults of a step at once.
+func Load(ctx context.Context, args Arguments, clones *gitsource.Cache) (*Profile, error) {
+	parameters, err := args.MergedParameters()
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := args.secrets()
+	if err != nil {
+		return nil, err
+	}
+	l := loader{source: args.Source, manifests: args.Manifests, options: expand.Options{
+		Cluster: args.Cluster, Parameters: parameters, Exclude: args.Exclude, TemplatePaths: args.TemplatePaths,
+	}}
+	if _, err := os.Stat(args.Source); err != nil && gitsource.IsAddress(args.Source) {
+		if l.options.Boundary, l.source, err = clones.Checkout(ctx, args.Source); err != nil {
+			return nil, err
+		}
+	}
+
+	p, err := l.loadWithSecrets(ctx, secrets)
+	if err != nil {
+		return nil, err
+	}
+	p.markSensitiveFiles()
+	for _, object := range p.Objects {
+		for _, name := range object.Directives.Unknown {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: annotation %s has no effect; is it misspelt?", object.Origin, name))
+		}
+	}
+	manifest.Sort(p.Objects)
+	return p, nil
+}
+
+type loader struct {
+	source    string
+	manifests []string
+	options   expand.Options
+}
+
+func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, error) {
+	p := &Profile{sensitiveFiles: map[string]bool{}}
+	if l.source != "" {
+		l.options.Secrets = secrets
+		expanded, err := expand.Expand(ctx, l.source, l.options)
+		if err != nil {
+			return nil, err
+		}
+		p.Files, p.Warnings = expanded.Files, expanded.Warnings
+	}
+
+	var texts []manifest.Text
+	var buildErr error
+	if _, p.Kustomized = kustomize.Find(p.Files); p.Kustomized {
+		p.Objects, buildErr = kustomize.Build(l.dir(), l.options.Boundary, p.Files)
+	} else {
+		for _, file := range p.Files {
+			if file.Manifest {
+				texts = append(texts, manifest.Text{Name: file.Source, Data: file.Data, Lines: file.Lines, Secret: len(secrets) > 0})
+			}
+		}
+	}
+	for i, text := range l.manifests {
+		texts = append(texts, manifest.Text{Name: fmt.Sprintf("manifests[%d]", i), Data: []byte(text)})
+	}
+	objects, errs := parseAll(texts)
+	p.Objects = append(p.Objects, objects...)
+	if len(p.Objects) > limits.Objects {
+		return nil, fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
+	}
+	errs = append(errs, manifest.Duplicates(p.Objects, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+	return p, errors.Join(append(errs, buildErr)...)
+}
+
+func (l loader) dir() string {
+	if info, err := os.Stat(l.source); err == nil && !info.IsDir() {
+		return filepath.Dir(l.source)
+	}
+	return l.source
+}
+
+func parseAll(texts []manifest.Text) (objects []*manifest.Object, errs []error) {
+	parsed, errs := make([][]*manifest.Object, len(texts)), make([]error, len(texts))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, text := range texts {
+		group.Go(func() error {
+			parsed[i], errs[i] = manifest.Parse(text)
+			return nil
+		})
+	}
+	_ = group.Wait() // Faults are in errs, so that all are reported.
+	for _, some := range parsed {
+		objects = append(objects, some...)
+	}
+	return objects, errs
+}

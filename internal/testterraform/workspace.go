@@ -1,0 +1,111 @@
+// Package testterraform runs the real Terraform or OpenTofu on the provider, apart from the user's
+// own settings and with an empty PATH.
+package testterraform
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+)
+
+// Requirements is the block that every module which uses the provider needs.
+const Requirements = `terraform {
+  required_providers {
+    kubeapply = { source = "terraform.local/kubeapply/kubeapply" }
+  }
+}
+`
+
+// Workspace is a working directory.
+type Workspace struct {
+	// Program is "terraform" or "tofu".
+	Program string
+	Dir     string
+	Env     []string
+}
+
+// New returns a workspace that takes the provider from providerDir, and so needs no init. Its own
+// settings go into home.
+func New(program, dir, home, providerDir string) (*Workspace, error) {
+	settings := fmt.Sprintf("provider_installation {\n  dev_overrides { \"terraform.local/kubeapply/kubeapply\" = %q }\n}\n", providerDir)
+	w := &Workspace{Program: program, Dir: dir, Env: []string{
+		"PATH=", "HOME=" + home, "TF_CLI_CONFIG_FILE=" + filepath.Join(home, "settings.tfrc"),
+		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
+	}}
+	return w, testprogram.WriteFiles(home, map[string]string{"settings.tfrc": settings})
+}
+
+// Command returns the program with its arguments.
+func (w *Workspace) Command(args ...string) *exec.Cmd {
+	command := exec.Command(testprogram.Tool(w.Program), args...)
+	command.Dir, command.Env = w.Dir, append([]string{"TF_CLI_ARGS=-no-color"}, w.Env...)
+	return command
+}
+
+// Run runs the program to its end.
+func (w *Workspace) Run(args ...string) testprogram.Result {
+	return testprogram.Run(w.Command(args...))
+}
+
+// Profile is a kubeapply_profile in a plan or a state. What is unknown is missing.
+type Profile struct {
+	// Actions is empty in a state.
+	Actions       []string
+	ID            string
+	Diff          map[string]string
+	Changes       map[string]string
+	ExpandedFiles map[string]string `json:"expanded_files"`
+	Resources     map[string]string
+	Outputs       map[string]string
+}
+
+// Planned returns the profiles of a saved plan, by address.
+func (w *Workspace) Planned(planFile string) (map[string]Profile, error) {
+	var plan struct {
+		Changes []struct {
+			Address string
+			Change  struct {
+				Actions []string
+				After   Profile
+			}
+		} `json:"resource_changes"`
+	}
+	err := w.show(&plan, planFile)
+	profiles := map[string]Profile{}
+	for _, r := range plan.Changes {
+		r.Change.After.Actions = r.Change.Actions
+		profiles[r.Address] = r.Change.After
+	}
+	return profiles, err
+}
+
+// State returns the profiles of the root module, by address.
+func (w *Workspace) State() (map[string]Profile, error) {
+	var state struct {
+		Values struct {
+			Root struct {
+				Resources []struct {
+					Address string
+					Values  Profile
+				}
+			} `json:"root_module"`
+		}
+	}
+	err := w.show(&state)
+	profiles := map[string]Profile{}
+	for _, r := range state.Values.Root.Resources {
+		profiles[r.Address] = r.Values
+	}
+	return profiles, err
+}
+
+func (w *Workspace) show(into any, args ...string) error {
+	result := w.Run(append([]string{"show", "-json"}, args...)...)
+	if err := result.Err(); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(result.Stdout), into)
+}

@@ -1,0 +1,141 @@
+// Package tfshow finds profiles in the output of `terraform show -json`, of a plan or a state.
+package tfshow
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+)
+
+const resourceType = "kubeapply_profile"
+
+// File is the part of that output that matters here. Only a plan has the configuration.
+type File struct {
+	FormatVersion string `json:"format_version"`
+	Values        values
+	PlannedValues values `json:"planned_values"`
+	Changes       []struct {
+		Address string
+		Change  struct {
+			// Unknown mirrors the resource, with true for each value that is not known yet.
+			Unknown map[string]any `json:"after_unknown"`
+		}
+	} `json:"resource_changes"`
+	Variables     map[string]struct{ Value any }
+	Configuration configuration
+}
+
+type values struct {
+	Root module `json:"root_module"`
+}
+
+type module struct {
+	Resources []resource
+	Children  []module `json:"child_modules"`
+}
+
+type resource struct {
+	Address, Mode, Type string
+	Deposed             string `json:"deposed_key"`
+	Values              json.RawMessage
+}
+
+// Profile is the arguments of a kubeapply_profile, as Terraform has evaluated them.
+type Profile struct {
+	Source, Namespace          string
+	Manifests, Exclude, Values []string
+	TemplatePaths              []string `json:"template_paths"`
+	Parameters                 map[string]*string
+	Set                        []struct{ Name, Value, Placeholder string }
+	// Missing names the arguments that are unknown or write-only.
+	Missing []string `json:"-"`
+
+	file     *File
+	provider *providerBlock
+}
+
+// Read parses a file.
+func Read(name string) (*File, error) {
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, paths.Cause(err))
+	}
+	file := &File{}
+	if json.Unmarshal(plaintext.Decode(text), file) != nil || file.FormatVersion == "" {
+		return nil, fmt.Errorf("%s: this is not the output of `terraform show -json`; run that on the plan or the state", name)
+	}
+	return file, nil
+}
+
+func (f *File) profiles() map[string]resource {
+	found := map[string]resource{}
+	for modules := []module{f.Values.Root, f.PlannedValues.Root}; len(modules) > 0; {
+		for _, r := range modules[0].Resources {
+			if r.Type == resourceType && r.Mode == "managed" && r.Deposed == "" {
+				found[r.Address] = r
+			}
+		}
+		modules = append(modules[1:], modules[0].Children...)
+	}
+	return found
+}
+
+// Addresses lists the profiles.
+func (f *File) Addresses() []string {
+	return slices.Sorted(maps.Keys(f.profiles()))
+}
+
+// Profile returns the profile at an address.
+func (f *File) Profile(address string) (*Profile, error) {
+	r, ok := f.profiles()[address]
+	if !ok {
+		return nil, fmt.Errorf("there is no profile %s; it has: %s", address, cmp.Or(strings.Join(f.Addresses(), ", "), "none"))
+	}
+	p := &Profile{file: f}
+	if err := json.Unmarshal(r.Values, p); err != nil {
+		return nil, fmt.Errorf("%s: %w", address, err)
+	}
+	for _, change := range f.Changes {
+		if change.Address != address {
+			continue
+		}
+		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set"} {
+			p.Missing = append(p.Missing, unknownIn(name, change.Change.Unknown[name])...)
+		}
+	}
+	if declared := f.Configuration.resource(address); declared != nil {
+		if block, ok := f.Configuration.Providers[declared.Provider]; ok {
+			p.provider = &block
+		}
+		if declared.Expressions["sensitive_values_wo"] != nil {
+			p.Missing = append(p.Missing, "sensitive_values_wo")
+		}
+	}
+	return p, nil
+}
+
+func unknownIn(path string, marks any) []string {
+	var unknown []string
+	switch marks := marks.(type) {
+	case bool:
+		if marks {
+			return []string{path}
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(marks)) {
+			unknown = append(unknown, unknownIn(path+"."+key, marks[key])...)
+		}
+	case []any:
+		for i, item := range marks {
+			unknown = append(unknown, unknownIn(fmt.Sprintf("%s[%d]", path, i), item)...)
+		}
+	}
+	return unknown
+}

@@ -1,0 +1,49 @@
+package yamldoc
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// jsonNode reads a text that is one JSON object. YAML parsers reject some valid JSON, such as the
+// surrogate pairs that Python writes for an emoji.
+func jsonNode(text []byte) (*yaml.Node, bool) {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !utf8.Valid(text) || !json.Valid(text) {
+		return nil, false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	open := []*yaml.Node{{}}
+	line, counted := 1, int64(0)
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return open[0].Content[0], true
+		}
+		line += bytes.Count(text[counted:decoder.InputOffset()], []byte("\n"))
+		counted = decoder.InputOffset()
+
+		parent, node := open[len(open)-1], &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+		switch token {
+		case json.Delim('}'), json.Delim(']'):
+			open = open[:len(open)-1]
+			continue
+		case json.Delim('{'):
+			node.Kind, open = yaml.MappingNode, append(open, node)
+		case json.Delim('['):
+			node.Kind, open = yaml.SequenceNode, append(open, node)
+		case nil:
+			node.Value = "null"
+		default:
+			node.Value = fmt.Sprint(token)
+			if _, quoted := token.(string); quoted {
+				node.Style = yaml.DoubleQuotedStyle
+			}
+		}
+		parent.Content = append(parent.Content, node)
+	}
+}

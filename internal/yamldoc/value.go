@@ -1,0 +1,135 @@
+package yamldoc
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+)
+
+// builder turns the nodes of one file into values. Every alias becomes a copy, so it counts them.
+type builder struct {
+	literalKeys bool
+	aliasLine   int // the outermost alias being copied, or 0
+	aliasValues int
+	aliasBytes  int
+}
+
+func (b *builder) value(node *yaml.Node, depth int) (any, *Error) {
+	if err := b.charge(node, depth); err != nil {
+		return nil, err
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		if b.aliasLine == 0 {
+			b.aliasLine = node.Line
+			defer func() { b.aliasLine = 0 }()
+		}
+		return b.value(node.Alias, depth+1)
+	case yaml.MappingNode:
+		return b.mapping(node, depth)
+	case yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, child := range node.Content {
+			var err *Error
+			if items[i], err = b.value(child, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	default:
+		return scalar(node)
+	}
+}
+
+func (b *builder) charge(node *yaml.Node, depth int) *Error {
+	if depth > limits.Nesting {
+		return tooDeep(node.Line)
+	}
+	if b.aliasLine == 0 {
+		return nil
+	}
+	b.aliasValues++
+	b.aliasBytes += len(node.Value)
+	if b.aliasValues > limits.AliasValues || b.aliasBytes > limits.FileBytes {
+		return overLimit(b.aliasLine, "aliases expand past the limit of %d values or %d MB in one file",
+			limits.AliasValues, limits.FileBytes>>20)
+	}
+	return nil
+}
+
+func (b *builder) mapping(node *yaml.Node, depth int) (any, *Error) {
+	own := make(map[string]any, len(node.Content)/2)
+	lines := make(map[string]int, len(node.Content)/2)
+	var merged map[string]any
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		name := node.Content[i]
+		value, err := b.value(node.Content[i+1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if name.Kind == yaml.ScalarNode && name.Value == "<<" && name.Style&quoted == 0 {
+			if merged, err = merge(merged, value, name.Line); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		key, err := b.key(name, depth)
+		if err != nil {
+			return nil, err
+		}
+		if first, duplicate := lines[key]; duplicate {
+			return nil, &Error{Line: name.Line, Message: fmt.Sprintf("duplicate key %q, first set at", key), Related: first, Duplicate: true}
+		}
+		own[key], lines[key] = value, name.Line
+	}
+	if merged == nil {
+		return own, nil
+	}
+	maps.Copy(merged, own)
+	return merged, nil
+}
+
+// merge adds the value of a merge key. Of a list of maps, the first wins.
+func merge(into map[string]any, value any, line int) (map[string]any, *Error) {
+	sources, isList := value.([]any)
+	if !isList {
+		sources = []any{value}
+	}
+	if into == nil {
+		into = map[string]any{}
+	}
+	for i := len(sources) - 1; i >= 0; i-- {
+		source, ok := sources[i].(map[string]any)
+		if !ok {
+			return nil, &Error{Line: line, Message: "a merge key needs a map, or a list of maps"}
+		}
+		maps.Copy(into, source)
+	}
+	return into, nil
+}
+
+func (b *builder) key(node *yaml.Node, depth int) (string, *Error) {
+	if b.literalKeys && node.Kind == yaml.ScalarNode {
+		return node.Value, nil
+	}
+	value, err := b.value(node, depth+1)
+	if err != nil {
+		return "", err
+	}
+	switch key := value.(type) {
+	case string:
+		return key, nil
+	case bool, int64:
+		return fmt.Sprint(key), nil
+	case float64:
+		return strconv.FormatFloat(key, 'g', -1, 32), nil
+	case map[string]any:
+		return "", &Error{Line: node.Line, Message: "a key is itself a map; if this is a {{ template }} action, " +
+			"put .gotpl. in the file's name, and otherwise quote it"}
+	}
+	return "", &Error{Line: node.Line, Message: "a key is not a string; quote it"}
+}

@@ -1,0 +1,227 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Outcome is what an Apply or a Destroy did, whether or not it finished.
+type Outcome struct {
+	// Inventory is true of the cluster even after a failure: it then holds the old objects and the
+	// new ones together.
+	Inventory Inventory
+	// Events says what happened to each object that was written or deleted, a line each.
+	Events   []string
+	Outputs  map[string]string
+	Warnings []Warning
+}
+
+// Apply makes the cluster match a profile, rank by rank, and prunes only when all else has
+// succeeded. If planned is not nil, it must be the Hashes of this profile's Plan.
+func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventory, planned map[string]string) (Outcome, error) {
+	w, err := c.selectWork(ctx, profile, inventory)
+	if err == nil && planned != nil && !maps.Equal(planned, w.hashes()) {
+		err = errors.New("the profile no longer expands to what was planned, so nothing was applied; plan again")
+	}
+	if err != nil {
+		return Outcome{Inventory: inventory.Unfinished()}, err
+	}
+	a := newApplier(w)
+	outputs, err := a.applyAll(ctx)
+	outcome := a.outcome(err)
+	outcome.Outputs = outputs
+	return outcome, err
+}
+
+// applier is the state of one Apply or Destroy.
+type applier struct {
+	*work
+	mu      sync.Mutex
+	entries map[manifest.Key]entry
+	events  []string
+	// jobs holds the Jobs that remove themselves, as they were last seen.
+	jobs       map[*item]*object
+	namespaces map[string]func() error
+	deleted    map[string]bool // by UID
+}
+
+func newApplier(w *work) *applier {
+	a := &applier{
+		work: w, entries: map[manifest.Key]entry{}, jobs: map[*item]*object{},
+		namespaces: map[string]func() error{}, deleted: map[string]bool{},
+	}
+	for _, e := range w.inventory.entries {
+		a.entries[e.ID.Key] = e
+	}
+	return a
+}
+
+func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
+	selected := func(it *item) bool { return a.profile.NoDiff || a.needsLook(it) }
+	awaited := 0 // how many items, from the first, have been seen to be ready
+	for _, group := range byRank(filter(a.items, selected), (*item).rank) {
+		wave := group[0].rank().Wave
+		lower := slices.IndexFunc(a.items, func(it *item) bool { return it.rank().Wave == wave })
+		if err := a.awaitReady(ctx, a.items[awaited:lower]); err != nil {
+			return nil, err
+		}
+		awaited = lower
+		if err := a.applyRank(ctx, group); err != nil {
+			return nil, err
+		}
+	}
+	if a.profile.Wait {
+		if err := a.awaitReady(ctx, a.items[awaited:]); err != nil {
+			return nil, err
+		}
+	}
+	outputs, err := a.awaitOutputs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return outputs, a.prune(ctx)
+}
+
+func (a *applier) applyRank(ctx context.Context, items []*item) error {
+	c := a.cluster
+	if unscoped := filter(items, func(it *item) bool { return !it.scoped }); len(unscoped) > 0 {
+		err := each(c, "", unscoped, func(it *item) error {
+			r, err := c.awaitKind(ctx, it.id)
+			if err == nil {
+				it.scope(r.namespaced, a.profile.Namespace)
+			}
+			return it.fault(nil, err)
+		})
+		if err := errors.Join(err, a.checkDuplicates()); err != nil {
+			return err
+		}
+	}
+	lives, err := a.readItems(ctx, items)
+	if err != nil {
+		return err
+	}
+	return each(c, "Applying", items, func(it *item) error {
+		live := lives[it.id.Key]
+		return it.fault(live, a.applyItem(ctx, it, live))
+	})
+}
+
+func (a *applier) applyItem(ctx context.Context, it *item, live *object) error {
+	r, err := a.cluster.awaitKind(ctx, it.id)
+	if err != nil {
+		return err
+	}
+	w := a.writerFor(it, r, live)
+	if settled, err := a.isSettled(ctx, it, w, live); settled || err != nil {
+		if settled && live != nil {
+			return a.record(ctx, it, live)
+		}
+		return err
+	}
+
+	result, err := a.write(ctx, it, w, live)
+	if err != nil {
+		if !isRefusal(err) {
+			a.recordDoubt(it)
+		}
+		return err
+	}
+	a.report(verb(live, result), it.id)
+	if err := a.record(ctx, it, result); err != nil || !isCRD(it.id) {
+		return err
+	}
+	return a.cluster.awaitServed(ctx, it.content)
+}
+
+// isSettled reports whether an object whose manifest is unchanged can be left alone. A needless
+// write would rerun a Job that has removed itself, or take the stamp from a profile that declares
+// the same object, and with it the right to delete.
+func (a *applier) isSettled(ctx context.Context, it *item, w writer, live *object) (bool, error) {
+	if live == nil || isTerminating(live) {
+		return a.hasRun(ctx, it)
+	}
+	stamp := stampOf(live)
+	shared := stamp != "" && stamp != a.inventory.profile
+	if it.isChanged() || !shared && !it.removesItself() {
+		return false, nil
+	}
+	c := a.compare(it, live)
+	predicted, err := c.onServer(ctx, w.rehearsal())
+	return err == nil && !c.owners.adopting && c.change(predicted).Action == "", nil
+}
+
+func verb(before, after *object) string {
+	switch {
+	case before == nil:
+		return "created"
+	case before.GetUID() != after.GetUID():
+		return "recreated"
+	case before.GetResourceVersion() == after.GetResourceVersion():
+		return "unchanged"
+	case stampOf(before) != stampOf(after):
+		return "adopted"
+	}
+	return "updated"
+}
+
+func (a *applier) record(ctx context.Context, it *item, live *object) (err error) {
+	it.uid = string(live.GetUID())
+	e := it.entry()
+	e.UID, e.Hash, e.Fingerprint = it.uid, it.hash, fingerprint(live)
+	if it.removesItself() {
+		e.RanIn, err = a.cluster.namespaceUID(ctx, it.id.Namespace)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.entries[it.id.Key] = e
+	if it.removesItself() {
+		a.jobs[it] = live
+	}
+	return err
+}
+
+// recordDoubt tracks a new object whose write got no clear answer, so that it can be pruned.
+func (a *applier) recordDoubt(it *item) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if it.prior == nil {
+		e := it.entry()
+		e.UID = unconfirmed
+		a.entries[it.id.Key] = e
+	}
+}
+
+func (it *item) entry() entry {
+	return entry{ID: it.id, Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave}
+}
+
+func (a *applier) edit(key manifest.Key, change func(*entry)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if e, ok := a.entries[key]; ok {
+		change(&e)
+		a.entries[key] = e
+	}
+}
+
+func (a *applier) report(verb string, id manifest.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.events = append(a.events, id.Ref()+" "+verb)
+}
+
+func (a *applier) outcome(err error) Outcome {
+	entries := slices.SortedFunc(maps.Values(a.entries), func(x, y entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
+	slices.Sort(a.events)
+	return Outcome{
+		Inventory: Inventory{profile: a.inventory.profile, unfinished: err != nil, entries: entries},
+		Events:    a.events,
+		Warnings:  a.notes.warnings(),
+	}
+}

@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Action is what an apply does to an object. Users' policies match on these words.
+type Action string
+
+// The actions.
+const (
+	Create   Action = "create"
+	Update   Action = "update"
+	Recreate Action = "recreate"
+	Delete   Action = "delete"
+	// Orphan takes an object out of the profile and leaves it in the cluster.
+	Orphan Action = "orphan"
+)
+
+// Change is one object's part of a plan. Its methods mask secrets.
+type Change struct {
+	ID     manifest.ID
+	Action Action
+
+	before, after map[string]any
+	// drift says that the manifest is unchanged, so that the live object must have moved.
+	drift  bool
+	reason string
+}
+
+// Name is kubectl's name for the object, or its ID for a removal.
+func (c Change) Name() string {
+	if c.Action == Delete || c.Action == Orphan {
+		return c.ID.String()
+	}
+	return c.ID.KubectlName()
+}
+
+// Diff returns the change as a unified diff, or as a phrase for a removal.
+func (c Change) Diff(options diff.Options) diff.Result {
+	switch c.Action {
+	case Delete:
+		return diff.Result{Text: "TO BE DELETED"}
+	case Orphan:
+		return diff.Result{Text: "TO BE REMOVED from Terraform, and left in the cluster: " + c.reason}
+	}
+	result := diff.Objects(c.ID.KubectlName(), c.before, c.after, options)
+	if c.Action == Recreate {
+		result.Text = "TO BE RECREATED\n" + result.Text
+	}
+	return result
+}
+
+// Summary returns one line that starts with the action.
+func (c Change) Summary() string {
+	reason := c.reason
+	if reason == "" && c.before != nil {
+		reason = diff.Summary(c.before, c.after, c.drift)
+	}
+	if reason == "" {
+		return string(c.Action)
+	}
+	return string(c.Action) + ": " + reason
+}

@@ -1,0 +1,118 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// remedyError is an error with advice, which is always safe to show.
+type remedyError struct {
+	cause  error
+	remedy string
+}
+
+func withRemedy(cause error, format string, args ...any) error {
+	return &remedyError{cause: cause, remedy: fmt.Sprintf(format, args...)}
+}
+
+func (e *remedyError) Error() string { return e.cause.Error() + "; " + e.remedy }
+func (e *remedyError) Unwrap() error { return e.cause }
+
+// about leads an error with its subject. The result wraps nothing, since the server's own message
+// may hold a secret. What is no fault of the subject stays bare, so that it is reported once.
+func about(subject string, secret bool, err error) error {
+	if err == nil {
+		return nil
+	}
+	stop, isStop := errors.AsType[*stoppedError](err)
+	if _, unreachable := errors.AsType[*unreachableError](err); unreachable || isStop && stop.last == nil {
+		return err
+	}
+	if apierrors.IsUnauthorized(err) {
+		return errors.New("the cluster did not accept the credentials (401 Unauthorized); check that they are current")
+	}
+	return fmt.Errorf("%s: %s", subject, explain(err, secret))
+}
+
+// explain words an error. Server messages echo values, so for a secret-bearing object only fields
+// and reasons are kept.
+func explain(err error, secret bool) string {
+	switch err := err.(type) { //nolint:errorlint // Each layer is worded in turn.
+	case *remedyError:
+		return explain(err.cause, secret) + "; " + err.remedy
+	case *stoppedError:
+		if err.last != nil {
+			return err.summary() + ": " + explain(err.last, secret)
+		}
+	}
+	status := statusOf(err)
+	switch {
+	case status == nil:
+		return err.Error()
+	case isInvalid(err) && status.Details != nil && len(status.Details.Causes) > 0:
+		return explainCauses(status.Details.Causes, secret)
+	case apierrors.IsUnexpectedServerError(err):
+		return fmt.Sprintf("the server, or a proxy before it, answered with HTTP status %d", status.Code)
+	case !secret:
+		return shorten(typedPrefix.ReplaceAllString(status.Message, ""))
+	}
+	var safe []string
+	for _, pattern := range []*regexp.Regexp{denial, webhookDown, noRight, overQuota, faultyField} {
+		if safe = pattern.FindAllString(status.Message, -1); safe != nil {
+			break
+		}
+	}
+	if name := notFound(err); name.Kind == "namespaces" {
+		return fmt.Sprintf("namespace %q not found", name.Name)
+	}
+	reason := cmp.Or(strings.Join(safe, "; "), fmt.Sprintf("the server answered %d %s", status.Code, status.Reason))
+	return strings.TrimSpace(reason) + withheld
+}
+
+const withheld = " (details are withheld, since they may quote a secret)"
+
+var (
+	typedPrefix = regexp.MustCompile(`^failed to create typed patch object \([^)]*\): (errors:\n\s*)?`)
+	faultyField = regexp.MustCompile(`\.[\w./-]+: (field not declared in schema|expected \w+|duplicate entries)|illegal base64 data`)
+	itemKey     = regexp.MustCompile(`\[[^\]]*=[^\]]*\]`)
+)
+
+func explainCauses(causes []metav1.StatusCause, secret bool) string {
+	parts := make([]string, len(causes))
+	for i, cause := range causes {
+		if parts[i] = cause.Field + ": " + shorten(cause.Message); secret {
+			parts[i] = itemKey.ReplaceAllString(cause.Field, "[]") + ": " + reasonOf(cause)
+		}
+	}
+	if secret {
+		return strings.Join(parts, "; ") + withheld
+	}
+	return strings.Join(parts, "; ")
+}
+
+func reasonOf(cause metav1.StatusCause) string {
+	switch kind := field.ErrorType(cause.Type); kind {
+	case field.ErrorTypeRequired, field.ErrorTypeDuplicate, field.ErrorTypeNotSupported, field.ErrorTypeForbidden,
+		field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeNotFound:
+		return kind.String()
+	default:
+		return field.ErrorTypeInvalid.String()
+	}
+}
+
+// shorten cuts out the middle of a message that echoes a whole pod template. The reason is last.
+func shorten(message string) string {
+	const head, tail = 500, 300
+	runes := []rune(message)
+	if len(runes) <= head+tail {
+		return message
+	}
+	return string(runes[:head]) + " ... " + string(runes[len(runes)-tail:])
+}

@@ -1,0 +1,133 @@
+package cluster
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// inventoryVersion is the format that String writes. Every later release must read it.
+const inventoryVersion = 1
+
+// Inventory is what a profile has applied. It holds no manifest text and nothing secret, and is
+// never changed in place. With the zero value, Apply leaves each object to the profile that has it.
+type Inventory struct {
+	profile string
+	// unfinished marks a failed apply, so that the next plan is not empty.
+	unfinished bool
+	entries    []entry
+}
+
+type entry struct {
+	ID manifest.ID `json:"id"`
+	// UID is "" if it was never recorded, and unconfirmed if the write may not have happened.
+	UID         string          `json:"uid,omitempty"`
+	Hash        string          `json:"hash,omitempty"`
+	Fingerprint string          `json:"fingerprint,omitempty"`
+	Policy      manifest.Policy `json:"policy,omitempty"`
+	Wave        int             `json:"wave,omitempty"`
+	// Moved means that the object must be looked at. It never means that it has changed.
+	Moved bool `json:"moved,omitempty"`
+	// RanIn is the UID of the namespace in which a Job that removes itself was started.
+	RanIn string `json:"ranIn,omitempty"`
+	// Inherited marks an entry from Segment's provider, whose ID has the namespace as written.
+	Inherited bool `json:"inherited,omitempty"`
+}
+
+// unconfirmed matches no object, so that only its stamp can show such an entry's object to be ours.
+const unconfirmed = "unconfirmed"
+
+func (e entry) rank() manifest.Rank { return manifest.RankOf(e.ID.Key, e.Wave) }
+
+type inventoryJSON struct {
+	Version    int     `json:"version"`
+	Profile    string  `json:"profile"`
+	Unfinished bool    `json:"unfinished,omitempty"`
+	Objects    []entry `json:"objects"`
+}
+
+// NewInventory returns the empty inventory of a new profile, which has a random ID.
+func NewInventory() Inventory {
+	return Inventory{profile: strings.ToLower(rand.Text())}
+}
+
+// InheritInventory makes an inventory from the `resources` of Segment's provider.
+func InheritInventory(profile string, resources map[string]string) (Inventory, error) {
+	inventory := Inventory{profile: profile}
+	for _, text := range slices.Sorted(maps.Keys(resources)) {
+		e := entry{Hash: resources[text], Inherited: true}
+		if err := e.ID.UnmarshalText([]byte(text)); err != nil {
+			return Inventory{}, err
+		}
+		// An ID without a name stands for a whole list. Its items are adopted from the source.
+		if e.ID.Name != "" && e.ID.Kind != "" {
+			inventory.entries = append(inventory.entries, e)
+		}
+	}
+	return inventory.Unfinished(), nil
+}
+
+// ParseInventory reads what String wrote, in this release or an earlier one.
+func ParseInventory(text string) (Inventory, error) {
+	var stored inventoryJSON
+	if err := json.Unmarshal([]byte(text), &stored); err != nil {
+		return Inventory{}, fmt.Errorf("the inventory in the state is damaged: %w", err)
+	}
+	if stored.Version != inventoryVersion {
+		return Inventory{}, fmt.Errorf("the inventory in the state has format %d, which this release cannot read; upgrade the provider", stored.Version)
+	}
+	return Inventory{profile: stored.Profile, unfinished: stored.Unfinished, entries: stored.Objects}, nil
+}
+
+func (i Inventory) String() string {
+	text, _ := json.Marshal(inventoryJSON{Version: inventoryVersion, Profile: i.profile, Unfinished: i.unfinished, Objects: i.entries})
+	return string(text)
+}
+
+// Profile returns the ID with which the profile stamps its objects.
+func (i Inventory) Profile() string { return i.profile }
+
+// Inherited reports whether the inventory still has entries from Segment's provider.
+func (i Inventory) Inherited() bool {
+	return slices.ContainsFunc(i.entries, func(e entry) bool { return e.Inherited })
+}
+
+// Hashes maps each object's ID to the hash of the manifest that was applied.
+func (i Inventory) Hashes() map[string]string {
+	hashes := make(map[string]string, len(i.entries))
+	for _, e := range i.entries {
+		if e.UID != unconfirmed {
+			hashes[e.ID.String()] = e.Hash
+		}
+	}
+	return hashes
+}
+
+// AllMoved returns the inventory with every object marked to be looked at. It stands in for a
+// refresh that could not be made.
+func (i Inventory) AllMoved() Inventory {
+	i.entries = slices.Clone(i.entries)
+	for k := range i.entries {
+		i.entries[k].Moved = true
+	}
+	return i
+}
+
+// Unfinished returns the inventory marked so that the next plan is not empty.
+func (i Inventory) Unfinished() Inventory {
+	i.unfinished = true
+	return i
+}
+
+func idsOf(entries []entry) []manifest.ID {
+	ids := make([]manifest.ID, len(entries))
+	for i, e := range entries {
+		ids[i] = e.ID
+	}
+	return ids
+}

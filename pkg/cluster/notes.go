@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+)
+
+// Warning is one kind of remark, with a line for each object that it is about.
+type Warning struct {
+	Summary string
+	Lines   []string
+}
+
+const (
+	noteServer    = "The API server has warnings"
+	noteUnchecked = "Not checked by the server"
+	noteAdopted   = "Adopting objects that already exist"
+	noteKept      = "Objects were left in the cluster"
+)
+
+// notes collects warnings from many goroutines.
+type notes struct {
+	mu    sync.Mutex
+	lines map[string][]string
+}
+
+func (n *notes) add(summary, line string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.lines == nil {
+		n.lines = map[string][]string{}
+	}
+	n.lines[summary] = append(n.lines[summary], plaintext.Line(line))
+}
+
+func (n *notes) warnings() []Warning {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var warnings []Warning
+	for _, summary := range slices.Sorted(maps.Keys(n.lines)) {
+		warnings = append(warnings, Warning{Summary: summary, Lines: slices.Compact(slices.Sorted(slices.Values(n.lines[summary])))})
+	}
+	return warnings
+}

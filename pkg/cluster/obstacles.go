@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// immutableError says that the manifest is valid, but that the live object cannot be changed to it.
+type immutableError struct{ cause error }
+
+func (e *immutableError) Error() string { return e.cause.Error() }
+func (e *immutableError) Unwrap() error { return e.cause }
+
+// aroundObstacles handles an apply that the server finds invalid. An apply keeps the fields of
+// others, and those can be in the way: the defaults of rollingUpdate when the strategy becomes
+// Recreate, a port that someone renumbered, a probe's earlier handler. This finds the fewest
+// fields, near those that the server names, without which the object is valid.
+func (c comparison) aroundObstacles(ctx context.Context, w writer) (prediction, error) {
+	p := c.locally()
+	merged := p.content
+	without := func(paths []fieldpath.Path) error {
+		set := fieldpath.NewSet(paths...)
+		content, err := c.rehearse(ctx, w, fields.Remove(merged, set))
+		if err == nil {
+			p.content, p.obstacles = content, set
+		}
+		return err
+	}
+	refusal := without(nil)
+	if !isInvalid(refusal) {
+		return p, refusal
+	}
+
+	suspects := filter(fields.Extras(manifest.Tidy(merged), p.owned), func(path fieldpath.Path) bool { return isNear(path, refusal) })
+	if err := without(suspects); isInvalid(err) {
+		return p, c.item.classify(ctx, w, refusal)
+	} else if err != nil {
+		return p, err
+	}
+	for i := len(suspects) - 1; i >= 0; i-- {
+		fewer := slices.Delete(slices.Clone(suspects), i, i+1)
+		if err := without(fewer); err == nil {
+			suspects = fewer
+		} else if !isRefusal(err) {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+var listIndex = regexp.MustCompile(`\[[^\]]*\]`)
+
+// isNear reports whether a path lies under the parent of a field that a refusal names.
+func isNear(path fieldpath.Path, refusal error) bool {
+	var names string
+	for _, element := range path {
+		if element.FieldName != nil {
+			names += *element.FieldName + "."
+		}
+	}
+	details := statusOf(refusal).Details
+	if details == nil || strings.HasPrefix(names, "metadata.") {
+		return false
+	}
+	for _, cause := range details.Causes {
+		field := listIndex.ReplaceAllString(cause.Field, "")
+		if strings.HasPrefix(names, field[:strings.LastIndex(field, ".")+1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// classify tells an immutable field from an invalid manifest, which no error text does.
+func (it *item) classify(ctx context.Context, w writer, refusal error) error {
+	switch err := it.checkCreatable(ctx, w); {
+	case err == nil:
+		return &immutableError{cause: refusal}
+	case isInvalid(err) || !isRefusal(err):
+		return err
+	default:
+		return withRemedy(refusal, "nor could it be created anew: %s", explain(err, it.isSecret(nil)))
+	}
+}
+
+// checkCreatable makes sure that an object could be created once the live one is gone. The server
+// reports a name that is taken only after validation and admission.
+func (it *item) checkCreatable(ctx context.Context, w writer) error {
+	_, err := w.rehearsal().create(ctx, it.desired(nil, ""))
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+// mayRecreate returns why an object that cannot be updated must not be deleted and created.
+func (w *work) mayRecreate(it *item, refusal error) error {
+	switch {
+	case w.cluster.options.NoDeletes:
+		return withRemedy(refusal, "only %s could change that, and allow_deletes is false", manifest.AnnotationRecreate)
+	case !it.object.Directives.Recreate && !it.removesItself():
+		return withRemedy(refusal, "the live object cannot be changed in this way; to delete it and create it anew, annotate it with %s: \"true\"",
+			manifest.AnnotationRecreate)
+	}
+	return nil
+}

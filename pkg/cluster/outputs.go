@@ -1,0 +1,135 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Output is a value to read back from one of the profile's objects.
+type Output struct {
+	Name string
+	// Object is Kind/namespace/name or Kind/name. Kind.group tells two kinds of one name apart.
+	Object string
+	// Path is kubectl's JSONPath, with or without its braces.
+	Path string
+}
+
+func (o Output) names(id manifest.ID) bool {
+	kind, rest, _ := strings.Cut(o.Object, "/")
+	return (kind == id.Kind || kind == id.GroupKind()) && (rest == id.Name || rest == id.Namespace+"/"+id.Name)
+}
+
+func (o Output) parse() (*jsonpath.JSONPath, error) {
+	text := o.Path
+	if !strings.Contains(text, "{") {
+		text = "{." + strings.TrimPrefix(strings.TrimPrefix(text, "$"), ".") + "}"
+	}
+	path := jsonpath.New(o.Name)
+	if err := path.Parse(text); err != nil {
+		return nil, fmt.Errorf("output %q: path is not JSONPath: %w", o.Name, err)
+	}
+	return path, nil
+}
+
+// read returns "" while the path leads to nothing.
+func (o Output) read(live *object) (string, error) {
+	path, err := o.parse()
+	if err != nil || live == nil {
+		return "", err
+	}
+	if manifest.IsSecret(live.Object) {
+		return "", o.refuseSecret()
+	}
+	var value strings.Builder
+	if path.Execute(&value, live.Object) != nil {
+		return "", nil //nolint:nilerr // A key or an item that is missing may yet come.
+	}
+	return value.String(), nil
+}
+
+func (o Output) refuseSecret() error {
+	return fmt.Errorf("output %q: %s is secret-bearing, and outputs are kept in the state", o.Name, o.Object)
+}
+
+func (w *work) outputItem(o Output) (*item, error) {
+	matches := filter(w.items, func(it *item) bool {
+		return o.names(it.id) || !it.scoped && o.names(scoped(it.id, true, w.profile.Namespace))
+	})
+	switch {
+	case len(matches) == 0:
+		return nil, fmt.Errorf("output %q: the profile has no object %s; write Kind/namespace/name, or Kind/name", o.Name, o.Object)
+	case len(matches) > 1:
+		return nil, fmt.Errorf("output %q: %s could be %s or %s; write Kind.group/namespace/name", o.Name, o.Object, matches[0].id, matches[1].id)
+	case matches[0].isSecret(nil):
+		return nil, o.refuseSecret()
+	}
+	return matches[0], nil
+}
+
+func (w *work) checkOutputs() error {
+	var errs []error
+	seen := map[string]bool{}
+	for _, o := range w.profile.Outputs {
+		_, pathErr := o.parse()
+		_, objectErr := w.outputItem(o)
+		if errs = append(errs, pathErr, objectErr); seen[o.Name] {
+			errs = append(errs, fmt.Errorf("output %q is declared twice; remove one", o.Name))
+		}
+		seen[o.Name] = true
+	}
+	return errors.Join(errs...)
+}
+
+func (a *applier) awaitOutputs(ctx context.Context) (map[string]string, error) {
+	values := map[string]string{}
+	return values, poll(ctx, func() (waiting []string, err error) {
+		for _, o := range a.profile.Outputs {
+			if values[o.Name] != "" {
+				continue
+			}
+			it, _ := a.outputItem(o)
+			live, err := a.cluster.get(ctx, it.id)
+			if err == nil {
+				values[o.Name], err = o.read(live)
+			}
+			if err != nil {
+				return nil, it.fault(live, err)
+			}
+			if values[o.Name] == "" {
+				waiting = append(waiting, fmt.Sprintf("output %q: %s has no value at %s", o.Name, o.Object, o.Path))
+			}
+		}
+		return waiting, nil
+	})
+}
+
+// RefreshOutputs returns values with each output as it is now. One whose path has lost its value
+// is left out. One whose object is gone keeps its value, until a plan creates the object again.
+func (c *Cluster) RefreshOutputs(ctx context.Context, inventory Inventory, outputs []Output, values map[string]string) (map[string]string, error) {
+	current := map[string]string{}
+	maps.Copy(current, values)
+	for _, o := range outputs {
+		matches := filter(inventory.entries, func(e entry) bool { return o.names(e.ID) })
+		if len(matches) != 1 {
+			continue
+		}
+		live, err := c.get(ctx, matches[0].ID)
+		if err != nil {
+			return nil, about(o.Object, false, err)
+		}
+		// An error here would block the very plan that mends the output block.
+		if value, _ := o.read(live); value != "" {
+			current[o.Name] = value
+		} else if live != nil {
+			delete(current, o.Name)
+		}
+	}
+	return current, nil
+}

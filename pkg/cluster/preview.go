@@ -1,0 +1,166 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// preview plans one object, which is now live, or nil.
+func (p *planner) preview(ctx context.Context, it *item, live *object) error {
+	found := p.cluster.run.asFound(it.id.Key, live)
+	w, err := p.dryRunner(ctx, it, live)
+	if err != nil {
+		return err
+	}
+	if it.runsAgain() {
+		if found != nil && p.cluster.options.NoDeletes {
+			return p.mayRecreate(it, errors.New("the manifest has changed, and the earlier Job is still there"))
+		}
+		p.record(it, Change{ID: it.id, Action: Recreate, after: it.content, reason: "runs again"})
+		return p.checkCreate(ctx, it, w, live)
+	}
+	if found != nil {
+		return p.previewUpdate(ctx, it, w, found, live)
+	}
+
+	if done, err := p.hasRun(ctx, it); done || err != nil {
+		return err
+	}
+	// A create is shown as the manifest has it. The server's answer holds values that it allocates
+	// anew each time, and may not be available at all.
+	change := Change{ID: it.id, Action: Create, after: it.content}
+	if !it.isChanged() {
+		change.reason = "it is missing from the cluster"
+	}
+	p.record(it, change)
+	if isNamespaceFixture(it.id.Key) && !p.declaresNamespace(it.id.Namespace) {
+		p.setProvisional(it, "Kubernetes makes this object as soon as its namespace exists")
+	}
+	return p.checkCreate(ctx, it, w, live)
+}
+
+// dryRunner returns nil where the server cannot be asked.
+func (p *planner) dryRunner(ctx context.Context, it *item, live *object) (*writer, error) {
+	r, err := p.cluster.resource(ctx, it.id)
+	switch {
+	case isNotServed(err) && p.defines(it.id):
+		p.notes.add(noteUnchecked, "objects of kind "+it.id.GroupKind()+", whose CRD comes with this apply")
+		return nil, nil
+	case isNotServed(err) && !manifest.IsBuiltIn(it.id.Group):
+		p.setProvisional(it, err.Error()+", unless this apply brings it")
+		return nil, nil
+	case err != nil || p.cluster.options.NoDryRun:
+		return nil, err
+	}
+	w := p.writerFor(it, r, live)
+	w.dryRun = true
+	return &w, nil
+}
+
+func (p *planner) checkCreate(ctx context.Context, it *item, w *writer, live *object) error {
+	if w == nil {
+		return nil
+	}
+	_, err := w.apply(ctx, it.desired(nil, p.inventory.profile))
+	if live != nil && isInvalid(err) {
+		// That was an update of the object that is to make way.
+		err = it.checkCreatable(ctx, *w)
+	}
+	_, err = p.excuse(it, live, err)
+	return err
+}
+
+func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found, live *object) error {
+	it.uid = string(found.GetUID())
+	c := p.compare(it, found)
+	p.noteAdoption(it, found)
+	if w == nil || live == nil || live.GetUID() != found.GetUID() {
+		p.record(it, c.change(c.locally()))
+		return p.checkCreate(ctx, it, w, live)
+	}
+
+	var change Change
+	predicted, err := c.onServer(ctx, *w)
+	excused, settled := false, true
+	if err != nil {
+		change = c.change(c.locally())
+		settled, err = p.excuse(it, live, err)
+		excused = err == nil
+	} else {
+		change = c.change(predicted)
+	}
+	if immutable, ok := errors.AsType[*immutableError](err); ok {
+		err = p.mayRecreate(it, immutable.cause)
+		change.Action, it.uid = Recreate, ""
+	}
+	if err != nil {
+		return err
+	}
+	p.record(it, change)
+
+	switch {
+	case excused && !settled && (change.Action != "" || it.isChanged()):
+		p.setProvisional(it, "the server cannot show its diff yet")
+	case it.prior == nil && stampOf(found) != "" && !reflect.DeepEqual(change, c.change(c.locally())):
+		// If that profile deletes the object first, the second plan can only compare locally.
+		p.setProvisional(it, "another profile has it, and may delete it first")
+	}
+	return nil
+}
+
+// change returns the update that a prediction means. Its Action is "" if nothing would change.
+func (c comparison) change(p prediction) Change {
+	change := Change{ID: c.item.id, drift: !c.item.isChanged() && !c.item.dependsOnSecret()}
+	if change.before, change.after = c.views(p); !reflect.DeepEqual(change.before, change.after) {
+		change.Action = Update
+	}
+	return change
+}
+
+func (p *planner) noteAdoption(it *item, found *object) {
+	stamp := stampOf(found)
+	switch {
+	case it.prior == nil && stamp != "" && stamp != p.inventory.profile:
+		p.notes.add(noteAdopted, it.id.Ref()+", from profile "+stamp)
+	case it.prior == nil && stamp == "":
+		p.notes.add(noteAdopted, it.id.Ref())
+	case it.prior != nil && stamp == "" && !it.prior.Inherited && it.prior.UID != it.uid:
+		p.notes.add(noteAdopted, it.id.Ref()+", which someone else has created anew")
+		p.setPending()
+	}
+}
+
+// excuse turns a dry-run's failure into a warning if what is yet to come could mend it. settled
+// says that the failure will be the same in the second plan, since this very profile brings that.
+func (p *planner) excuse(it *item, live *object, err error) (settled bool, _ error) {
+	switch {
+	case err == nil:
+		return true, nil
+	case lacksNamespace(err, it.id), isNamespaceTerminating(err):
+		line := fmt.Sprintf("objects in namespace %s, which does not exist yet", it.id.Namespace)
+		if !p.mayCreateNamespace(it.id.Namespace) {
+			line += "; auto_create_namespaces is false, so the apply fails unless something else creates it"
+		}
+		p.notes.add(noteUnchecked, line)
+		return false, nil
+	case lacksDependency(err, it.id), isWebhookDown(err):
+		p.notes.add(noteUnchecked, it.fault(live, err).Error())
+		return false, nil
+	case apierrors.IsForbidden(err) && says(err, noRight):
+		return false, withRemedy(err, "a dry-run needs the right to write; to plan with the right to get alone, set server_dry_run = false")
+	}
+	gate := blockingGate(it, err)
+	if !p.cluster.run.changes(gate) {
+		return false, err
+	}
+	p.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", it.fault(live, err), gate))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ownGates[gate], nil
+}

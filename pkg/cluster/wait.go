@@ -1,0 +1,125 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// waitingError lists what a poll is still waiting for.
+type waitingError []string
+
+func (e waitingError) Error() string {
+	return "still waiting:\n" + plaintext.Indent(plaintext.Some(slices.Sorted(slices.Values(e)), 30, "\n"))
+}
+
+// poll repeats check until it has nothing to wait for, fails, or the context ends.
+func poll(ctx context.Context, check func() (waiting []string, err error)) error {
+	return repeat(ctx, func() error {
+		waiting, err := check()
+		if err == nil && len(waiting) > 0 {
+			return waitingError(waiting)
+		}
+		return err
+	}, func(err error) time.Duration {
+		if _, waiting := errors.AsType[waitingError](err); waiting {
+			return untilDeadline
+		}
+		return 0
+	})
+}
+
+// awaitReady waits until objects are ready, and fails as soon as one never will be.
+func (a *applier) awaitReady(ctx context.Context, items []*item) error {
+	total := len(items)
+	err := poll(ctx, func() (waiting []string, err error) {
+		lives, err := a.readItems(ctx, items)
+		if err != nil {
+			return nil, err
+		}
+		var pending []*item
+		var failures []error
+		for _, it := range items {
+			why, err := a.notReady(ctx, it, lives[it.id.Key])
+			if why == "" && err == nil {
+				continue
+			}
+			pending, failures = append(pending, it), append(failures, it.fault(nil, err))
+			waiting = append(waiting, it.id.Ref()+" is not ready: "+why)
+		}
+		if items = pending; a.cluster.options.Progress != nil && total > 0 {
+			a.cluster.options.Progress("Waiting", total-len(items), total)
+		}
+		return waiting, errors.Join(failures...)
+	})
+	// A Job that was not seen to complete must not count as done once it has removed itself.
+	for _, it := range items {
+		a.edit(it.id.Key, func(e *entry) { e.RanIn = "" })
+	}
+	return err
+}
+
+// notReady returns what an object is waiting for, or "", or an error if it has failed.
+func (a *applier) notReady(ctx context.Context, it *item, live *object) (why string, err error) {
+	switch {
+	case live != nil && it.removesItself():
+		a.jobs[it] = live
+	case it.removesItself() && a.jobs[it] == nil:
+		return "", nil // It ran in an earlier apply.
+	case it.removesItself():
+		if live, err = a.cluster.lastState(ctx, it.id, a.jobs[it]); err != nil {
+			return "", err
+		}
+	case live == nil:
+		return "", errors.New("it has been deleted")
+	}
+
+	why, failed := readiness(live, isJob(it.id))
+	if why != "" && it.isSecret(live) {
+		why = "its status says so" + withheld
+	}
+	if failed {
+		return "", fmt.Errorf("it has failed: %s", why)
+	}
+	return why, nil
+}
+
+func readiness(live *object, job bool) (why string, failed bool) {
+	if job {
+		// kstatus calls a Job current as soon as it runs.
+		if condition := trueCondition(live, "Failed"); condition != nil {
+			return strings.TrimSuffix(tree.String(condition, "reason")+": "+tree.String(condition, "message"), ": "), true
+		}
+		if trueCondition(live, "Complete") != nil || tree.Get(live.Object, "spec", "suspend") == true {
+			return "", false
+		}
+		return "the Job has not completed", false
+	}
+	result, err := status.Compute(live)
+	switch {
+	case err != nil:
+		return "its status cannot be read: " + err.Error(), false
+	case result.Status == status.CurrentStatus:
+		return "", false
+	case result.Message == "":
+		return string(result.Status), result.Status == status.FailedStatus
+	}
+	return result.Message, result.Status == status.FailedStatus
+}
+
+func trueCondition(live *object, kind string) map[string]any {
+	for _, condition := range tree.Maps(live.Object, "status", "conditions") {
+		if condition["type"] == kind && condition["status"] == "True" {
+			return condition
+		}
+	}
+	return nil
+}

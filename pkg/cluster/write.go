@@ -1,0 +1,128 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// errMoved says that the cluster has changed under a write, which must start over.
+var errMoved = errors.New("the object keeps changing")
+
+// write brings one object to its manifest. It starts over from a fresh read whenever the cluster
+// has moved, or was not yet ready for the object.
+func (a *applier) write(ctx context.Context, it *item, w writer, live *object) (result *object, err error) {
+	fresh := true
+	err = repeat(ctx, func() error {
+		if !fresh {
+			if live, err = a.cluster.get(ctx, it.id); err != nil {
+				return err
+			}
+		}
+		fresh = false
+		result, err = a.writeOnce(ctx, it, w, live)
+		if lacksNamespace(err, it.id) {
+			if err = a.createNamespace(ctx, it.id.Namespace); err == nil {
+				result, err = a.writeOnce(ctx, it, w, nil)
+			}
+		}
+		return err
+	}, func(err error) time.Duration {
+		switch {
+		case errors.Is(err, errMoved), isNamespaceTerminating(err), apierrors.IsConflict(err) && !isDenial(err), isGone(err, it.id):
+			return untilDeadline
+		case lacksDependency(err, it.id), lacksNamespace(err, it.id), isBareNotFound(err) && !manifest.IsBuiltIn(it.id.Group):
+			return settleTime
+		case a.cluster.run.changes(blockingGate(it, err)):
+			return 5 * time.Second // The server's caches follow a write a moment later.
+		}
+		return 0
+	})
+	return result, err
+}
+
+func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *object) (*object, error) {
+	a.cluster.run.remember(it.id.Key, live)
+	if gate := gateOf(it); gate != "" {
+		a.cluster.run.changing.Store(gate, true)
+	}
+	if live == nil && isCRD(it.id) {
+		a.cluster.run.newKinds.Store(definedKind(it.content).GroupKind(), true)
+	}
+	switch {
+	case live == nil:
+		return a.send(ctx, it, w, nil)
+	case isTerminating(live):
+		// An apply would succeed, and the object would still go.
+		if err := a.cluster.awaitGone(ctx, map[manifest.ID]*object{it.id: live}); err != nil {
+			return nil, err
+		}
+		return a.send(ctx, it, w, nil)
+	case it.runsAgain() && annotationOf(live, manifest.AnnotationHash) != it.hash:
+		if err := it.checkCreatable(ctx, w); err != nil {
+			return nil, err
+		}
+		return a.recreate(ctx, it, w, live, errors.New("the earlier Job is still there"))
+	}
+
+	var err error
+	if owners := ownershipOf(live); owners.adopting {
+		if live, err = owners.takeOver(ctx, w, live, &fields.Set{}); err != nil {
+			return nil, err
+		}
+	}
+	result, err := a.send(ctx, it, w, live)
+	if !isInvalid(err) {
+		return result, err
+	}
+	c := a.compare(it, live)
+	predicted, err := c.aroundObstacles(ctx, w.rehearsal())
+	if immutable, ok := errors.AsType[*immutableError](err); ok {
+		return a.recreate(ctx, it, w, live, immutable.cause)
+	}
+	if err == nil {
+		live, err = c.owners.takeOver(ctx, w, live, predicted.obstacles)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.send(ctx, it, w, live)
+}
+
+func (a *applier) send(ctx context.Context, it *item, w writer, live *object) (*object, error) {
+	content := it.desired(live, a.inventory.profile)
+	if live != nil && len(it.ignored) > 0 {
+		// The ignored values must still be current.
+		content = tree.With(content, string(live.GetUID()), "metadata", "uid")
+		content = tree.With(content, live.GetResourceVersion(), "metadata", "resourceVersion")
+	}
+	defer a.cluster.run.hold(it.id.Key)()
+	result, err := w.apply(ctx, content)
+	if isTerminating(result) {
+		return nil, errMoved
+	}
+	return result, err
+}
+
+func (a *applier) recreate(ctx context.Context, it *item, w writer, live *object, refusal error) (*object, error) {
+	if err := a.mayRecreate(it, refusal); err != nil {
+		return nil, err
+	}
+	lingers, reason, err := a.deleteGuarded(ctx, it.id, live, it.object.Directives.Policy)
+	if reason != "" {
+		return nil, withRemedy(refusal, "it was not recreated, since %s", reason)
+	}
+	if err == nil && lingers {
+		err = a.cluster.awaitGone(ctx, map[manifest.ID]*object{it.id: live})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.send(ctx, it, w, nil)
+}

@@ -1,0 +1,84 @@
+package expand
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/template/parse"
+)
+
+// bareConditions warns of each condition that tests the string "false", which `if` takes for true.
+func bareConditions(trees []*parse.Tree, parameters map[string]any) []string {
+	var warnings []string
+	for _, tree := range trees {
+		visit(tree.Root, func(node parse.Node) {
+			branch := branchOf(node)
+			if branch == nil || branch.NodeType == parse.NodeRange {
+				return
+			}
+			for _, name := range tested(branch.Pipe) {
+				if parameters[name] != "false" {
+					continue
+				}
+				place, _ := tree.ErrorContext(branch.Pipe)
+				warnings = append(warnings, fmt.Sprintf(
+					`%s: parameter %q is the string "false", which a condition takes for true; `+
+						`pass it in values to keep it a boolean, or test it with eq`, place[:strings.LastIndex(place, ":")], name))
+			}
+		})
+	}
+	slices.Sort(warnings)
+	return warnings
+}
+
+// tested returns the parameters whose own truth decides a condition.
+func tested(node parse.Node) []string {
+	switch node := node.(type) {
+	case *parse.FieldNode:
+		return parameterIn(node.Ident)
+	case *parse.VariableNode:
+		return parameterIn(node.Ident[1:])
+	case *parse.PipeNode:
+		// In a pipeline, each result is the last argument of the next command.
+		var call *parse.CommandNode
+		for _, command := range node.Cmds {
+			args := command.Args
+			if call != nil {
+				args = append(slices.Clip(args), call)
+			}
+			call = &parse.CommandNode{Args: args}
+		}
+		return tested(call)
+	case *parse.CommandNode:
+		return testedByCall(node.Args[0], node.Args[1:])
+	}
+	return nil
+}
+
+func testedByCall(function parse.Node, args []parse.Node) []string {
+	var names []string
+	switch function.String() {
+	case "not", "and", "or", "default", "empty":
+		for _, arg := range args {
+			names = append(names, tested(arg)...)
+		}
+	case "lookup", "pathLookup", "index", "get":
+		if len(args) == 2 && slices.ContainsFunc(args, func(arg parse.Node) bool { return strings.HasSuffix(arg.String(), ".Parameters") }) {
+			for _, arg := range args {
+				if name, ok := arg.(*parse.StringNode); ok {
+					names = append(names, name.Text)
+				}
+			}
+		}
+	default:
+		return tested(function)
+	}
+	return names
+}
+
+func parameterIn(fields []string) []string {
+	if len(fields) == 2 && fields[0] == "Parameters" {
+		return fields[1:]
+	}
+	return nil
+}

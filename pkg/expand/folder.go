@@ -1,0 +1,188 @@
+package expand
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// folder is a source as it stands on disk.
+type folder struct {
+	dir      string // the source, or the folder of a source that is one file
+	boundary string
+	exclude  []string
+	files    []sourceFile
+	bytes    int64
+	entries  int
+}
+
+type sourceFile struct {
+	path     string // relative to dir, with slashes
+	data     []byte
+	mode     fs.FileMode
+	excluded bool
+}
+
+func readFolder(source, boundary string, exclude []string) (*folder, error) {
+	f := &folder{dir: source, boundary: boundary}
+	for _, pattern := range exclude {
+		if !doublestar.ValidatePattern(pattern) {
+			return nil, fmt.Errorf("exclude: %q is not a valid glob", pattern)
+		}
+		f.exclude = append(f.exclude, path.Clean(pattern))
+	}
+	info, err := os.Stat(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot read the source: %w; it must be a folder or a file", f.name("."), paths.Cause(err))
+	}
+	start := "."
+	if !info.IsDir() {
+		f.dir, start = filepath.Dir(source), filepath.Base(source)
+	}
+	return f, f.walk(start, nil, false)
+}
+
+// name is what messages call a file: a path that the user can open.
+func (f *folder) name(relative string) string {
+	return paths.Display(f.onDisk(relative), f.boundary)
+}
+
+func (f *folder) onDisk(relative string) string {
+	return filepath.Join(f.dir, filepath.FromSlash(relative))
+}
+
+// walk visits files in the order of filepath.Walk, on which .ConfigHash depends, but follows links.
+func (f *folder) walk(relative string, parents []fs.FileInfo, excluded bool) error {
+	if f.entries++; f.entries > limits.Files {
+		return fmt.Errorf("%s: the source is past the limit of %d files", f.name(relative), limits.Files)
+	}
+	excluded = excluded || relative != "." && f.excludes(relative)
+	info, err := f.stat(relative)
+	switch {
+	case err != nil && excluded:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s: the link leads nowhere; mend it, or list it under exclude", f.name(relative))
+	case err != nil:
+		return fmt.Errorf("%s: %w", f.name(relative), err)
+	case info.IsDir():
+		return f.walkDir(relative, info, parents, excluded)
+	case !info.Mode().IsRegular() && (excluded || len(parents) > 0 && !manifest.HasExtension(relative)):
+		return nil
+	}
+	if f.bytes += info.Size(); f.bytes > limits.SourceBytes {
+		return fmt.Errorf("%s: the source is past the limit of %d MB", f.name(relative), limits.SourceBytes>>20)
+	}
+	// Only what is parsed has a limit of its own; other files just pass through.
+	data, err := f.readFile(relative, info, !excluded && (isTemplate(relative) || manifest.HasExtension(relative)))
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name(relative), err)
+	}
+	f.files = append(f.files, sourceFile{path: relative, data: data, mode: info.Mode().Perm(), excluded: excluded})
+	return nil
+}
+
+func (f *folder) walkDir(relative string, info fs.FileInfo, parents []fs.FileInfo, excluded bool) error {
+	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
+		if excluded {
+			return nil
+		}
+		return fmt.Errorf("%s: the link makes a loop; remove it, or list it under exclude", f.name(relative))
+	}
+	entries, err := os.ReadDir(f.onDisk(relative))
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name(relative), paths.Cause(err))
+	}
+	for _, entry := range entries {
+		if entry.Name() == ".git" || entry.Name() == ".terraform" {
+			continue
+		}
+		if err := f.walk(path.Join(relative, entry.Name()), append(parents, info), excluded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *folder) excludes(relative string) bool {
+	return slices.ContainsFunc(f.exclude, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, relative) || doublestar.MatchUnvalidated(pattern, outputPath(relative))
+	})
+}
+
+func (f *folder) stat(relative string) (fs.FileInfo, error) {
+	info, err := os.Stat(f.onDisk(relative))
+	if err != nil {
+		return nil, paths.Cause(err)
+	}
+	if f.boundary != "" && !paths.Within(f.boundary, f.onDisk(relative)) {
+		return nil, errors.New("the link leads out of the repository")
+	}
+	return info, nil
+}
+
+func (f *folder) readFile(relative string, info fs.FileInfo, limited bool) ([]byte, error) {
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	if limited && info.Size() > limits.FileBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MB; split it", limits.FileBytes>>20)
+	}
+	data, err := os.ReadFile(f.onDisk(relative))
+	return data, paths.Cause(err)
+}
+
+// resolve returns the path in the source that a template means by name.
+func resolve(template, name string) (string, error) {
+	relative := path.Join(path.Dir(template), filepath.ToSlash(name))
+	if !filepath.IsLocal(filepath.FromSlash(relative)) {
+		return "", fmt.Errorf("%s is outside the source; move it in, or link to it from there", name)
+	}
+	return relative, nil
+}
+
+// read returns a file for a template, and its path on disk: x.gotpl.ini answers to x.ini too.
+func (f *folder) read(relative string) (string, []byte, error) {
+	info, err := f.stat(relative)
+	if errors.Is(err, fs.ErrNotExist) {
+		names, _ := f.list(path.Dir(relative))
+		if i := slices.IndexFunc(names, func(name string) bool { return outputPath(name) == relative }); i >= 0 {
+			return f.read(names[i])
+		}
+	}
+	var data []byte
+	if err == nil {
+		data, err = f.readFile(relative, info, true)
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("%s: %w", f.name(relative), err)
+	}
+	return relative, data, nil
+}
+
+// list returns the files directly in a folder, without dot files.
+func (f *folder) list(relative string) ([]string, error) {
+	entries, err := os.ReadDir(f.onDisk(relative))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name(relative), paths.Cause(err))
+	}
+	var names []string
+	for _, entry := range entries {
+		name := path.Join(relative, entry.Name())
+		if info, err := f.stat(name); err == nil && !info.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,110 @@
+package expand
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
+)
+
+// commonFuncs are the functions that need no file.
+var commonFuncs = sync.OnceValue(func() template.FuncMap {
+	funcs := sprig.TxtFuncMap()
+	for name := range funcs {
+		if isRandom(name) {
+			funcs[name] = refuseRandom
+		}
+	}
+	maps.Copy(funcs, numberFuncs())
+	maps.Copy(funcs, template.FuncMap{
+		"lookup":     lookup,
+		"pathLookup": func(path string, root any) (any, error) { return lookup(root, path) },
+		"toYaml":     toYaml,
+		"fromYaml":   fromYaml,
+		"urlEncode":  url.QueryEscape,
+		"required":   required,
+		"keys":       sortedKeys,
+		"values":     sortedValues,
+		"print":      fmt.Sprint,
+		"println":    fmt.Sprintln,
+	})
+	for name, function := range funcs {
+		funcs[name] = bounded(name, function)
+	}
+	return funcs
+})
+
+func isRandom(name string) bool {
+	return strings.HasPrefix(name, "rand") || strings.HasPrefix(name, "gen") ||
+		slices.Contains([]string{"uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES"}, name)
+}
+
+func refuseRandom(...any) (string, error) {
+	return "", errors.New("its result is random, so no plan could hold until the apply; " +
+		"make the value with Terraform's random or tls provider, and pass it in")
+}
+
+func lookup(root any, path string) (any, error) {
+	value, keys := root, strings.Split(path, ".")
+	for i, key := range keys {
+		switch parent := value.(type) {
+		case map[string]any:
+			value = parent[key]
+		case nil:
+			return nil, nil
+		default:
+			if i == 0 {
+				return nil, fmt.Errorf("cannot look up %q in something that is not a map", path)
+			}
+			return nil, fmt.Errorf("cannot look up %q: %q is not a map", path, strings.Join(keys[:i], "."))
+		}
+	}
+	return value, nil
+}
+
+func toYaml(value any) (string, error) {
+	text, err := yaml.Marshal(value)
+	return string(text), err
+}
+
+func fromYaml(text string) (any, error) {
+	value, err := yamldoc.Value([]byte(text))
+	if value == nil {
+		value = map[string]any{}
+	}
+	return forTemplates(map[string]any{"": value})[""], err
+}
+
+func required(message string, value any) (any, error) {
+	if value == nil || value == "" {
+		return nil, errors.New(message)
+	}
+	return value, nil
+}
+
+// Sprig's keys and values come in Go's random map order, which would differ between two plans.
+func sortedKeys(dicts ...map[string]any) []string {
+	keys := []string{}
+	for _, dict := range dicts {
+		keys = slices.AppendSeq(keys, maps.Keys(dict))
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+func sortedValues(dict map[string]any) []any {
+	values := []any{}
+	for _, key := range sortedKeys(dict) {
+		values = append(values, dict[key])
+	}
+	return values
+}

@@ -1,0 +1,129 @@
+package expand
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+)
+
+// expander runs the templates of one source, one after another.
+type expander struct {
+	folder   *folder
+	data     *templateData
+	snippets *snippets
+	funcs    template.FuncMap
+	warnings []string
+
+	// The state of the template that is running.
+	budget   budget
+	frames   []frame // the template, then the files and snippets that it is including
+	includes []string
+}
+
+type frame struct {
+	path string // the file that relative paths start from
+	set  *template.Template
+}
+
+func newExpander(folder *folder, data *templateData, snippets *snippets) *expander {
+	e := &expander{folder: folder, data: data, snippets: snippets, funcs: maps.Clone(commonFuncs())}
+	maps.Copy(e.funcs, e.includeFuncs())
+	return e
+}
+
+// run replaces a file's data with its output.
+func (e *expander) run(ctx context.Context, path string, file *File) error {
+	e.budget, e.includes = budget{cancelled: ctx.Err}, nil
+	out, err := e.execute(path, plaintext.Decode(file.Data))
+	if err != nil {
+		return e.explain(file.Source, err)
+	}
+	file.Data, file.Lines, file.Includes = out.text.Bytes(), out.lines, e.includes
+	return nil
+}
+
+func (e *expander) execute(path string, text []byte) (*output, error) {
+	if start := slices.IndexFunc(e.frames, func(f frame) bool { return f.path == path }); start >= 0 {
+		var cycle []string
+		for _, f := range e.frames[start:] {
+			cycle = append(cycle, e.folder.name(f.path))
+		}
+		return nil, fmt.Errorf("include cycle: %s -> %s", strings.Join(slices.Compact(cycle), " -> "), cycle[0])
+	}
+
+	name := e.folder.name(path)
+	set, err := template.New(name).Option("missingkey=error").Funcs(e.funcs).Parse(string(text))
+	if err != nil {
+		return nil, err
+	}
+	out := &output{budget: &e.budget, textLines: textLines(set.Tree, text)}
+	var trees []*parse.Tree
+	for _, defined := range set.Templates() {
+		countSteps(defined.Tree)
+		trees = append(trees, defined.Tree)
+	}
+	for defined, tree := range e.snippets.trees {
+		if set.Lookup(defined) == nil {
+			if _, err := set.AddParseTree(defined, tree); err != nil {
+				return nil, err
+			}
+		}
+	}
+	e.warnings = append(e.warnings, bareConditions(trees, e.data.Parameters)...)
+	return out, e.enter(frame{path: path, set: set}, func() error { return set.Execute(out, e.data) })
+}
+
+func (e *expander) enter(f frame, body func() error) error {
+	if len(e.frames) >= limits.Nesting {
+		return fmt.Errorf("includes nest %w of %d levels; is there a cycle?", errOverLimit, limits.Nesting)
+	}
+	e.frames = append(e.frames, f)
+	defer func() { e.frames = e.frames[:len(e.frames)-1] }()
+	return body()
+}
+
+var (
+	executing = regexp.MustCompile(`^template: (.*?:\d+)(?::\d+)?: (?:executing "(?:[^"\\]|\\.)*" )?`)
+	undefined = regexp.MustCompile(`template ".*" not defined|no template ".*" associated`)
+)
+
+// explain leads an error with the innermost file and line, and adds the remedy.
+func (e *expander) explain(name string, err error) error {
+	inner := err
+	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
+		if executing.MatchString(cause.Error()) {
+			inner = cause
+		}
+	}
+	message := name + ": " + inner.Error()
+	if executing.MatchString(inner.Error()) {
+		message = executing.ReplaceAllString(inner.Error(), "$1: ")
+	}
+	if !strings.HasPrefix(message, name+":") {
+		message += " (included from " + name + ")"
+	}
+	switch {
+	case strings.Contains(message, "map has no entry for key"):
+		message += `; set that parameter, or read an optional one with lookup, as in {{ lookup .Parameters "name" | default "x" }}`
+	case undefined.MatchString(message):
+		message += "; define it once, in a .tpl file" + strings.Join(e.snippets.problems, "")
+	}
+	return &templateError{message: message, cause: err}
+}
+
+type templateError struct {
+	message string
+	cause   error
+}
+
+func (e *templateError) Error() string { return e.message }
+func (e *templateError) Unwrap() error { return e.cause }

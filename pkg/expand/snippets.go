@@ -1,0 +1,66 @@
+package expand
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+)
+
+// snippets is what the .tpl files define. A source may hold .tpl files that are meant for another
+// program, so a fault in one is reported only when a template asks for a name that is missing.
+type snippets struct {
+	trees    map[string]*parse.Tree
+	problems []string
+}
+
+func loadSnippets(source *folder, templatePaths []string) (*snippets, error) {
+	folders := []*folder{source}
+	for _, dir := range templatePaths {
+		extra, err := readFolder(dir, "", nil)
+		if err != nil {
+			return nil, fmt.Errorf("template_paths: %w", err)
+		}
+		folders = append(folders, extra)
+	}
+
+	s := &snippets{trees: map[string]*parse.Tree{}}
+	var ambiguous []string
+	for _, f := range folders {
+		for _, file := range f.files {
+			if !strings.EqualFold(path.Ext(file.path), ".tpl") {
+				continue
+			}
+			defined := s.parse(f.name(file.path), file.data)
+			for _, name := range slices.Sorted(maps.Keys(defined)) {
+				tree := defined[name]
+				countSteps(tree)
+				if first := s.trees[name]; first != nil && first.Root.String() != tree.Root.String() {
+					ambiguous = append(ambiguous, name)
+					s.problems = append(s.problems, fmt.Sprintf("\n  %q is defined in both %s and %s", name, first.ParseName, tree.ParseName))
+				}
+				s.trees[name] = tree
+			}
+		}
+	}
+	for _, name := range ambiguous {
+		delete(s.trees, name)
+	}
+	return s, nil
+}
+
+func (s *snippets) parse(name string, data []byte) map[string]*parse.Tree {
+	defined := map[string]*parse.Tree{}
+	file := parse.New(name)
+	file.Mode = parse.SkipFuncCheck
+	if _, err := file.Parse(string(plaintext.Decode(data)), "", "", defined); err != nil {
+		s.problems = append(s.problems, "\n  "+strings.TrimPrefix(err.Error(), "template: "))
+		return nil
+	}
+	delete(defined, name)
+	return defined
+}

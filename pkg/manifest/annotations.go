@@ -1,0 +1,114 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// Annotations that users write.
+const (
+	AnnotationIgnoreFields    = "kubeapply/ignore-fields"
+	AnnotationRecreate        = "kubeapply/recreate"
+	AnnotationDeletionPolicy  = "kubeapply/deletion-policy"
+	AnnotationWave            = "kubeapply/wave"
+	AnnotationRestartOnChange = "kubeapply/restart-on-change"
+)
+
+// Annotations that an apply writes. Live clusters hold them, so their names and meanings are fixed.
+const (
+	// AnnotationProfile names the profile that may delete the object.
+	AnnotationProfile = "kubeapply/profile"
+	// AnnotationHash holds the Hash of the manifest that was applied.
+	AnnotationHash = "kubeapply/hash"
+	// AnnotationSensitive keeps an object masked for as long as it holds a write-only value.
+	AnnotationSensitive = "kubeapply/sensitive"
+	// AnnotationConfigDigest stands on a pod template, for AnnotationRestartOnChange.
+	AnnotationConfigDigest = "kubeapply/config-digest"
+)
+
+// AnnotationLastApplied is where a client-side apply keeps the whole manifest.
+const AnnotationLastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+const annotationPrefix = "kubeapply/"
+
+// Policy says what becomes of an object that leaves its profile. "" defers to the profile.
+type Policy string
+
+// The deletion policies.
+const (
+	PolicyDelete Policy = "delete"
+	PolicyOrphan Policy = "orphan"
+)
+
+// Directives are what an object's annotations ask for.
+type Directives struct {
+	// IgnoreFields is the list of paths as written; Parse has checked it.
+	IgnoreFields    string
+	Recreate        bool
+	RestartOnChange bool
+	Policy          Policy
+	Wave            int
+	// Unknown lists the annotations that have our prefix but no meaning, which are likely typos.
+	Unknown []string
+}
+
+// readDirectives returns, with an error, the annotation at fault.
+func readDirectives(id ID, annotations map[string]any) (d Directives, faulty string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(annotations)) {
+		value, _ := annotations[name].(string)
+		switch name {
+		case AnnotationIgnoreFields:
+			d.IgnoreFields = value
+			err = checkIgnored(value)
+		case AnnotationRecreate:
+			d.Recreate, err = readSwitch(value)
+		case AnnotationRestartOnChange:
+			d.RestartOnChange, err = readSwitch(value)
+			if d.RestartOnChange && PodTemplate(id) == nil {
+				err = fmt.Errorf("needs a built-in workload with a pod template, not a %s", id.Kind)
+			}
+		case AnnotationDeletionPolicy:
+			if d.Policy = Policy(value); d.Policy != PolicyDelete && d.Policy != PolicyOrphan {
+				err = fmt.Errorf("must be %q or %q", PolicyOrphan, PolicyDelete)
+			}
+		case AnnotationWave:
+			if d.Wave, err = strconv.Atoi(value); err != nil {
+				err = fmt.Errorf("must be a whole number in quotes, such as %q", "-1")
+			}
+		case AnnotationSensitive:
+			_, err = readSwitch(value)
+		case AnnotationProfile, AnnotationHash:
+		default:
+			if strings.HasPrefix(name, annotationPrefix) {
+				d.Unknown = append(d.Unknown, name)
+			}
+		}
+		if err != nil {
+			return d, name, err
+		}
+	}
+	return d, "", nil
+}
+
+func readSwitch(value string) (bool, error) {
+	if value != "true" && value != "false" {
+		return false, fmt.Errorf("must be %q or %q", "true", "false")
+	}
+	return value == "true", nil
+}
+
+func checkIgnored(list string) error {
+	paths, err := tree.ParsePaths(list)
+	for _, path := range paths {
+		switch path.String() {
+		case "apiVersion", "kind", "metadata", "metadata.name", "metadata.namespace":
+			return fmt.Errorf("cannot ignore %s, which identifies the object", path)
+		}
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+// Package manifest turns files into Kubernetes objects, and defines what the rest of the project
+// must agree on: an object's identity, its hash, its place in the order, and what of it is secret.
+//
+// Content is held as decoded JSON. Nothing here changes a map that it is given: a function that
+// edits returns a copy, which shares the untouched parts.
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// Origin is where an object was declared. Line is 0 for an object that was generated.
+type Origin struct {
+	File string
+	Line int
+}
+
+func (o Origin) String() string {
+	if o.Line == 0 {
+		return o.File
+	}
+	return fmt.Sprintf("%s:%d", o.File, o.Line)
+}
+
+// Object is one manifest.
+type Object struct {
+	// ID holds the namespace as it was written.
+	ID         ID
+	Origin     Origin
+	Content    map[string]any
+	Directives Directives
+
+	standIn map[string]any
+}
+
+// MarkSensitive records that a write-only value reaches the object. standIn is the same object
+// rendered without that value, or nil where there is none; Hash covers it instead of Content.
+func (o *Object) MarkSensitive(standIn *Object) {
+	o.Content = tree.With(o.Content, "true", "metadata", "annotations", AnnotationSensitive)
+	if standIn != nil {
+		o.standIn = standIn.Content
+	}
+}
+
+// Hash identifies the manifest's content. It covers no secret value, since those could be guessed
+// from it offline, and not the namespace, which is part of the identity.
+func (o *Object) Hash() string {
+	content := o.Content
+	if o.standIn != nil {
+		content = o.standIn
+	}
+	_, masked := Mask(nil, tree.Without(Tidy(content), "metadata", "namespace"))
+	return Digest(masked, IsSecret(o.Content))
+}
+
+// Digest is the short hash, over values as JSON, that state and annotations hold.
+func Digest(values ...any) string {
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(values); err != nil {
+		panic(fmt.Sprintf("manifest.Digest needs values that JSON can hold: %v", err))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Annotation returns an annotation of an object's content, or "".
+func Annotation(content map[string]any, name string) string {
+	return tree.String(content, "metadata", "annotations", name)
+}
+
+// PodTemplate returns the path to the pod template of a built-in workload, or nil for other kinds.
+func PodTemplate(id ID) []string {
+	switch id.GroupKind() {
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch", "ReplicationController":
+		return []string{"spec", "template"}
+	case "CronJob.batch":
+		return []string{"spec", "jobTemplate", "spec", "template"}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package manifest
+
+import (
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// Masked stands for a value that is not shown.
+const Masked = "(sensitive)"
+
+const (
+	maskedOld = "(sensitive, old)"
+	maskedNew = "(sensitive, new)"
+)
+
+var secretMarkers = regexp.MustCompile(`kind["']?\s*:[^\n]*\bSecret(List)?\b|stringData|secretGenerator|` + AnnotationSensitive)
+
+// IsSecret reports whether an object is secret-bearing: a Secret, or one that a write-only value
+// reaches.
+func IsSecret(content map[string]any) bool {
+	return isSensitive(content) || IDOf(content).GroupKind() == "Secret"
+}
+
+// MayHoldSecret is IsSecret for a text that cannot be parsed. It errs towards yes.
+func MayHoldSecret(data []byte) bool {
+	return secretMarkers.Match(plaintext.Decode(data))
+}
+
+func isSensitive(content map[string]any) bool {
+	return Annotation(content, AnnotationSensitive) == "true"
+}
+
+// Mask returns two versions of an object, either of which may be nil, with secret values replaced
+// so that they still differ wherever the values did. Paths stay visible.
+//
+// A write-only value may be anywhere, so such an object keeps only its identity. A Secret keeps
+// its type and labels too, but not its annotations, in which tools keep copies of the data.
+func Mask(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
+	if !IsSecret(before) && !IsSecret(after) {
+		return before, after
+	}
+	sensitive := isSensitive(before) || isSensitive(after)
+	visible := func(path string) bool {
+		switch path {
+		case ".apiVersion", ".kind", ".metadata.name", ".metadata.namespace", ".metadata.annotations." + AnnotationSensitive:
+			return true
+		case ".type", ".immutable", ".metadata.labels":
+			return !sensitive
+		}
+		return !sensitive && strings.HasPrefix(path, ".metadata.annotations."+annotationPrefix)
+	}
+	if before != nil {
+		maskedBefore, _ = mask(before, after, "", maskedOld, visible).(map[string]any)
+	}
+	if after != nil {
+		maskedAfter, _ = mask(after, before, "", maskedNew, visible).(map[string]any)
+	}
+	return maskedBefore, maskedAfter
+}
+
+// mask hides value, and uses the changed marker where its counterpart differs.
+func mask(value, other any, path, changed string, visible func(string) bool) any {
+	if visible(path) {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		others, _ := other.(map[string]any)
+		out := make(map[string]any, len(value))
+		for key, child := range value {
+			out[key] = mask(child, others[key], path+"."+key, changed, visible)
+		}
+		return out
+	case []any:
+		others, _ := other.([]any)
+		out := make([]any, len(value))
+		for i, child := range value {
+			out[i] = mask(child, tree.At(others, i), path+"[]", changed, visible)
+		}
+		return out
+	case nil:
+		return nil
+	}
+	if other == nil || reflect.DeepEqual(value, other) {
+		return Masked
+	}
+	return changed
+}

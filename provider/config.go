@@ -1,0 +1,121 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+)
+
+// config is a configured provider, which all of its profiles share.
+type config struct {
+	// cluster is nil while there is no cluster yet: the block has unknown values, or host is "".
+	cluster *cluster.Cluster
+	// fields is nil while one of them is unknown.
+	fields *expand.Cluster
+	clones *gitsource.Cache
+
+	refresh        bool
+	verboseDiffs   bool
+	verboseApplies bool
+	display        diff.Options
+}
+
+func configure(d *schema.ResourceData, clones *gitsource.Cache) *config {
+	// The raw block tells unknown and unset from "". Only d has the defaults.
+	raw := block{d.GetRawConfig()}
+	on := func(name string) bool { return d.Get(name) == true }
+	count := func(name string) int {
+		value, _ := d.Get(name).(int)
+		return value
+	}
+	c := &config{
+		clones:         clones,
+		refresh:        on("force_diffs"),
+		verboseDiffs:   on("verbose_diffs"),
+		verboseApplies: on("verbose_applies"),
+		display: diff.Options{
+			ContextLines: count("diff_context_lines"), MaxLineLength: count("max_diff_line_length"), MaxSize: count("max_diff_size"),
+		},
+	}
+	if raw.known("cluster_name", "region", "environment", "account_name", "account_id", "cluster_version", "config_path") {
+		c.fields = &expand.Cluster{
+			Name:           raw.text("cluster_name"),
+			Region:         raw.text("region"),
+			Environment:    raw.text("environment"),
+			AccountName:    raw.text("account_name"),
+			AccountID:      raw.text("account_id"),
+			Version:        raw.text("cluster_version"),
+			KubeConfigPath: raw.text("config_path"),
+		}
+	}
+	if connection, exists := readConnection(raw); exists && raw.IsWhollyKnown() {
+		c.cluster = cluster.New(connection, cluster.Options{
+			Concurrency:  count("concurrency"),
+			NoNamespaces: !on("auto_create_namespaces"),
+			NoDeletes:    !on("allow_deletes"),
+			NoDryRun:     !on("server_dry_run"),
+			Log:          func(ctx context.Context, message string) { tflog.Debug(ctx, message) },
+		})
+	}
+	return c
+}
+
+func readConnection(raw block) (connection cluster.Connection, exists bool) {
+	paths := nonEmpty(append([]string{raw.text("config_path")}, raw.texts("config_paths")...))
+	if len(paths) == 0 && raw.has("host") && raw.text("host") == "" {
+		return connection, false
+	}
+	// The environment counts only where the block names no cluster. Otherwise a variable meant for
+	// another provider could send this one to the wrong cluster, or hand it that cluster's token.
+	env := func(string) string { return "" }
+	if len(paths) == 0 && !raw.has("host") {
+		env = os.Getenv
+		paths = nonEmpty(append([]string{env("KUBE_CONFIG_PATH")}, filepath.SplitList(env("KUBE_CONFIG_PATHS"))...))
+	}
+	get := func(name, variable string) string { return cmp.Or(raw.text(name), env(variable)) }
+	insecure, _ := strconv.ParseBool(env("KUBE_INSECURE"))
+	if raw.has("insecure") {
+		insecure = raw.flag("insecure")
+	}
+
+	connection = cluster.Connection{
+		ConfigPaths:       paths,
+		Context:           get("config_context", "KUBE_CTX"),
+		ContextCluster:    get("config_context_cluster", "KUBE_CTX_CLUSTER"),
+		ContextAuthInfo:   get("config_context_auth_info", "KUBE_CTX_AUTH_INFO"),
+		Host:              get("host", "KUBE_HOST"),
+		Token:             get("token", "KUBE_TOKEN"),
+		Username:          get("username", "KUBE_USER"),
+		Password:          get("password", "KUBE_PASSWORD"),
+		Insecure:          insecure,
+		CACertificate:     get("cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA"),
+		ClientCertificate: get("client_certificate", "KUBE_CLIENT_CERT_DATA"),
+		ClientKey:         get("client_key", "KUBE_CLIENT_KEY_DATA"),
+		TLSServerName:     get("tls_server_name", "KUBE_TLS_SERVER_NAME"),
+		ProxyURL:          get("proxy_url", "KUBE_PROXY_URL"),
+	}
+	for _, exec := range raw.blocks("exec") {
+		connection.Exec = &cluster.Exec{
+			APIVersion: cmp.Or(exec.text("api_version"), defaultExecAPIVersion),
+			Command:    exec.text("command"),
+			Args:       exec.texts("args"),
+			Env:        exec.textMap("env"),
+		}
+	}
+	return connection, true
+}
+
+func nonEmpty(items []string) []string {
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}

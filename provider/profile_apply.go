@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+var errNoCluster = errors.New(`there is no cluster yet: host is "" in the provider block; set host or config_path`)
+
+// applyProfile is both create and update.
+func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
+	const failure = "The profile could not be applied"
+	c, _ := meta.(*config)
+	raw, state, planned := block{d.GetRawConfig()}, block{d.GetRawState()}, block{d.GetRawPlan()}
+	var r report
+	inventory, err := priorInventory(state, raw)
+	if err != nil {
+		return r.finish(failure, err)
+	}
+
+	outcome := cluster.Outcome{Inventory: inventory}
+	if !raw.flag("paused") {
+		outcome, err = c.apply(ctx, raw, planned, inventory)
+		c.reportOutcome(&r, outcome)
+	}
+	if err != nil && state.IsNull() {
+		// With an ID, Terraform would taint the profile, and the next apply would destroy all of it.
+		if len(outcome.Events) > 0 {
+			r.warn("The profile is not in the state yet", slices.Concat(
+				[]string{"The next apply adopts these objects. Until then, a destroy would not remove them."}, some(outcome.Events)))
+		}
+		return r.finish(failure, err)
+	}
+
+	if state.IsNull() {
+		d.SetId(outcome.Inventory.Profile())
+	}
+	outputs := map[string]string{}
+	maps.Copy(outputs, planned.textMap("outputs"))
+	maps.Copy(outputs, outcome.Outputs)
+	return r.finish(failure, errors.Join(err, save(d, outcome.Inventory, outputs)))
+}
+
+func (c *config) apply(ctx context.Context, raw, planned block, inventory cluster.Inventory) (cluster.Outcome, error) {
+	untouched := cluster.Outcome{Inventory: inventory.Unfinished()}
+	if c.cluster == nil {
+		return untouched, errNoCluster
+	}
+	loaded, err := c.load(ctx, raw)
+	if err != nil {
+		return untouched, err
+	}
+	wanted := engineProfile(raw, loaded)
+	// An output that the plan has promised must keep that value until the next refresh.
+	promised := planned.textMap("outputs")
+	wanted.Outputs = slices.DeleteFunc(wanted.Outputs, func(o cluster.Output) bool { return promised[o.Name] != "" })
+	return c.cluster.Apply(ctx, wanted, inventory, planned.textMap("resources"))
+}
+
+// save sets every computed attribute, since one that is left null makes each later plan an update.
+func save(d *schema.ResourceData, inventory cluster.Inventory, outputs map[string]string) error {
+	hashes := inventory.Hashes()
+	errs := []error{
+		d.Set("inventory", inventory.String()),
+		d.Set("resources", hashes),
+		d.Set("resources_hash", manifest.Digest(hashes)),
+		d.Set("outputs", outputs),
+	}
+	for _, name := range planOnlyAttributes {
+		errs = append(errs, d.Set(name, map[string]string{}))
+	}
+	return errors.Join(errs...)
+}
+
+func refreshProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
+	c, _ := meta.(*config)
+	var r report
+	return r.finish("The profile could not be refreshed", c.refreshInto(ctx, d))
+}
+
+func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData) error {
+	state := block{d.GetRawState()}
+	inventory, err := cluster.ParseInventory(state.text("inventory"))
+	switch {
+	case err != nil || state.flag("paused"):
+		return err
+	case c.cluster == nil:
+		// The cluster may be about to be replaced. Unmarked, the objects would never reach the new one.
+		return d.Set("inventory", inventory.AllMoved().String())
+	case !c.refresh || state.flag("no_diff"):
+		return nil
+	}
+	if inventory, err = c.cluster.Refresh(ctx, inventory); err != nil {
+		return err
+	}
+	outputs, err := c.cluster.RefreshOutputs(ctx, inventory, outputsOf(state), state.textMap("outputs"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Set("inventory", inventory.String()), d.Set("outputs", outputs))
+}
+
+func destroyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
+	c, _ := meta.(*config)
+	state := block{d.GetRawState()}
+	var r report
+	inventory, err := cluster.ParseInventory(state.text("inventory"))
+	switch {
+	case err != nil:
+	case state.flag("paused"):
+		err = errors.New("the profile is paused; apply it with paused = false first")
+	case c.cluster == nil:
+		err = errNoCluster
+	default:
+		var outcome cluster.Outcome
+		outcome, err = c.cluster.Destroy(ctx, inventory, manifest.Policy(state.text("deletion_policy")))
+		c.reportOutcome(&r, outcome)
+	}
+	return r.finish("The profile could not be destroyed", err)
+}
+
+func (c *config) reportOutcome(r *report, outcome cluster.Outcome) {
+	r.add(outcome.Warnings)
+	if c.verboseApplies {
+		r.warn("What was done to each object", outcome.Events)
+	}
+}

@@ -1,0 +1,113 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// plainArguments are those, besides set and the write-only one, that decide what is applied.
+var plainArguments = []string{
+	"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters",
+	"deletion_policy", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
+}
+
+// knowledge is how much of a profile's configuration is known.
+type knowledge int
+
+const (
+	unknownInputs knowledge = iota
+	unknownSetValues
+	allKnown
+)
+
+func knowledgeOf(raw block) knowledge {
+	if !raw.known(plainArguments...) || !raw.known("sensitive_values_wo") || !raw.get("set").IsKnown() {
+		return unknownInputs
+	}
+	for _, set := range raw.blocks("set") {
+		if !set.IsKnown() || !set.known("name") {
+			return unknownInputs
+		}
+	}
+	for _, set := range raw.blocks("set") {
+		if !set.known("value") {
+			return unknownSetValues
+		}
+	}
+	return allKnown
+}
+
+// load expands a profile, with placeholders for the values of set that are unknown.
+func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) {
+	args := profile.Arguments{
+		Source:          raw.text("source"),
+		Manifests:       raw.texts("manifests"),
+		Exclude:         raw.texts("exclude"),
+		TemplatePaths:   raw.texts("template_paths"),
+		Cluster:         *c.fields,
+		Parameters:      raw.textMap("parameters"),
+		SensitiveValues: raw.text("sensitive_values_wo"),
+	}
+	// Validation cannot see a value that was unknown at the time.
+	if args.Source == "" && (raw.has("source") || !raw.has("manifests")) {
+		return nil, errors.New("source is empty; set it to a folder, a file or a git address, or set manifests instead")
+	}
+	for i, text := range raw.texts("values") {
+		args.Values = append(args.Values, profile.Text{Name: fmt.Sprintf("values[%d]", i), Value: text})
+	}
+	for _, set := range raw.blocks("set") {
+		value := set.text("value")
+		if !set.known("value") {
+			value = cmp.Or(set.text("placeholder"), profile.DefaultPlaceholder)
+		}
+		args.Set = append(args.Set, profile.Text{Name: set.text("name"), Value: value})
+	}
+	return profile.Load(ctx, args, c.clones)
+}
+
+func engineProfile(raw block, loaded *profile.Profile) cluster.Profile {
+	return cluster.Profile{
+		Objects:      loaded.Objects,
+		Namespace:    raw.text("namespace"),
+		Policy:       manifest.Policy(raw.text("deletion_policy")),
+		AllowEmpty:   raw.flag("allow_empty"),
+		NoDiff:       raw.flag("no_diff"),
+		Wait:         raw.flag("wait"),
+		Outputs:      outputsOf(raw),
+		StartTimeout: startTimeout(raw),
+	}
+}
+
+// startTimeout is short by default, since a plan cannot tell a new cluster from a wrong address.
+func startTimeout(raw block) time.Duration {
+	create, _ := time.ParseDuration(block{raw.get("timeouts")}.text("create"))
+	return min(cmp.Or(create, time.Minute), defaultTimeout)
+}
+
+func outputsOf(raw block) []cluster.Output {
+	var outputs []cluster.Output
+	for _, output := range raw.blocks("output") {
+		outputs = append(outputs, cluster.Output{Name: output.text("name"), Object: output.text("object"), Path: output.text("path")})
+	}
+	return outputs
+}
+
+// priorInventory returns the inventory that a plan or an apply starts from.
+func priorInventory(state, raw block) (cluster.Inventory, error) {
+	if state.IsNull() {
+		return cluster.NewInventory(), nil
+	}
+	inventory, err := cluster.ParseInventory(state.text("inventory"))
+	// A refresh sees only the state, so it was skipped if the setting is only now being turned off.
+	if state.flag("paused") && !raw.flag("paused") || state.flag("no_diff") && !raw.flag("no_diff") {
+		inventory = inventory.AllMoved()
+	}
+	return inventory, err
+}

@@ -1,0 +1,186 @@
+package provider
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// customizeDiff leaves its result for Server.PlanResourceChange.
+func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error {
+	c, _ := meta.(*config)
+	result, _ := ctx.Value(planResultKey{}).(*planResult)
+	p := planner{config: c, raw: block{d.GetRawConfig()}, state: block{d.GetRawState()}}
+	// The SDK ignores a change to timeouts alone, which would then never reach a destroy.
+	p.edited = p.state.IsNull() || d.HasChanges(plainArguments...) || d.HasChange("set") ||
+		!p.raw.get("timeouts").RawEquals(p.state.get("timeouts"))
+
+	attributes, err := p.plan(ctx)
+	if err != nil && isDestroying() {
+		// A destroy needs only the state. Should this be no destroy after all, the apply will fail.
+		attributes, err = p.unknownAttributes(), nil
+	}
+	result.diagnostics = p.report.finish("The profile cannot be planned", err)
+	if err != nil || attributes == nil {
+		return nil //nolint:nilerr // It is among the diagnostics, where it keeps its layout.
+	}
+	result.attributes = attributes
+	return d.SetNewComputed("diff") // Any change will do, for the SDK to plan an update.
+}
+
+// planner plans one profile. Terraform plans again during the apply, and stops if a value that was
+// known differs. So whatever may differ goes into a warning, and never into an attribute.
+type planner struct {
+	*config
+	raw, state block
+	edited     bool
+	report     report
+}
+
+// plan returns the computed attributes, or nil if there is nothing to do.
+func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
+	if p.raw.flag("paused") {
+		return p.planPaused(), nil
+	}
+	attributes := p.unknownAttributes()
+	known := knowledgeOf(p.raw)
+	if p.fields == nil || known == unknownInputs {
+		return attributes, nil
+	}
+	inventory, err := priorInventory(p.state, p.raw)
+	if err != nil {
+		return nil, err
+	}
+	if known == unknownSetValues {
+		p.previewWithPlaceholders(ctx, inventory)
+		return attributes, nil
+	}
+
+	loaded, err := p.load(ctx, p.raw)
+	if err != nil {
+		return nil, err
+	}
+	p.report.warn("Check the templates", loaded.Warnings)
+	if inventory.Inherited() {
+		p.report.warn("Files that Segment's provider never applied", newlyApplied(loaded))
+	}
+	if p.raw.flag("show_expanded") {
+		attributes["expanded_files"] = mapValue(expandedFiles(loaded))
+	}
+	if p.cluster == nil {
+		return attributes, nil
+	}
+	plan, err := p.cluster.Plan(ctx, engineProfile(p.raw, loaded), inventory)
+	if err != nil {
+		return nil, err
+	}
+	p.report.add(plan.Warnings)
+	outputs := p.plannedOutputs(plan)
+	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
+		return nil, nil
+	}
+	attributes["outputs"] = outputs
+	p.describe(plan, attributes)
+	return attributes, nil
+}
+
+func (p *planner) unknownAttributes() map[string]cty.Value {
+	var names []string
+	for _, output := range outputsOf(p.raw) {
+		names = append(names, output.Name)
+	}
+	attributes := map[string]cty.Value{
+		"diff": unknownMap, "changes": unknownMap, "resources": unknownMap, "resources_hash": cty.UnknownVal(cty.String),
+		"expanded_files": unknownMap, "outputs": unknownMap,
+	}
+	if p.raw.known("show_expanded") && !p.raw.flag("show_expanded") {
+		attributes["expanded_files"] = mapValue(nil)
+	}
+	if p.raw.known("output", "paused") {
+		attributes["outputs"] = mapValue(nil, names...)
+	}
+	return attributes
+}
+
+func (p *planner) describe(plan *cluster.Plan, attributes map[string]cty.Value) {
+	if plan.Hashes != nil {
+		attributes["resources"], attributes["resources_hash"] = mapValue(plan.Hashes), cty.StringVal(manifest.Digest(plan.Hashes))
+	}
+	switch {
+	case p.raw.flag("no_diff"):
+		attributes["diff"], attributes["changes"] = mapValue(nil), mapValue(nil)
+		// With no diff, nothing else may show that there is work, such as a rotated secret.
+		attributes["inventory"] = cty.UnknownVal(cty.String)
+	case len(plan.Provisional) > 0:
+		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional, []string{"", "As things stand:"}, p.preview(plan)))
+	default:
+		attributes["diff"], attributes["changes"] = mapValue(p.diffs(plan.Changes)), mapValue(summaries(plan.Changes))
+	}
+}
+
+func (p *planner) planPaused() map[string]cty.Value {
+	p.report.warn("The profile is paused", []string{"Nothing is expanded, read or written until paused is unset."})
+	if !p.edited {
+		return nil
+	}
+	return map[string]cty.Value{
+		"diff": mapValue(p.diffs(nil)), "changes": mapValue(nil), "expanded_files": mapValue(nil),
+		"outputs": mapValue(p.state.textMap("outputs")),
+	}
+}
+
+// previewWithPlaceholders never fails the plan: the placeholder may be what is at fault.
+func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster.Inventory) {
+	if p.cluster == nil || p.raw.flag("no_diff") {
+		return
+	}
+	const summary = "Preview with placeholders for unknown values"
+	loaded, err := p.load(ctx, p.raw)
+	var plan *cluster.Plan
+	if err == nil {
+		plan, err = p.cluster.Plan(ctx, engineProfile(p.raw, loaded), inventory)
+	}
+	if err != nil {
+		p.report.warn(summary, append([]string{"There is no preview; a placeholder that is more like the real value may help."}, plaintext.Faults(err)...))
+		return
+	}
+	p.report.warn(summary, p.preview(plan))
+}
+
+// plannedOutputs keeps each value known unless its block or its object changes.
+func (p *planner) plannedOutputs(plan *cluster.Plan) cty.Value {
+	values, before := p.state.textMap("outputs"), outputsOf(p.state)
+	kept := map[string]string{}
+	var unknown []string
+	for _, output := range outputsOf(p.raw) {
+		if values[output.Name] == "" || !slices.Contains(before, output) || slices.Contains(plan.StaleOutputs, output.Name) || p.state.flag("paused") {
+			unknown = append(unknown, output.Name)
+		} else {
+			kept[output.Name] = values[output.Name]
+		}
+	}
+	return mapValue(kept, unknown...)
+}
+
+// newlyApplied lists what Segment's provider left out: it applied only files that end in .yaml,
+// and built no kustomization.
+func newlyApplied(loaded *profile.Profile) []string {
+	if loaded.Kustomized {
+		return []string{"The source is a kustomization, which is now built instead of being applied file by file."}
+	}
+	var lines []string
+	for _, file := range loaded.Files {
+		if file.Manifest && path.Ext(file.Path) != ".yaml" {
+			lines = append(lines, file.Source+" is applied from now on; list it under exclude if it should not be")
+		}
+	}
+	return lines
+}

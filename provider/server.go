@@ -1,0 +1,120 @@
+// Package provider is the Terraform provider: its schema, and the translation of Terraform's calls
+// into calls of the engine. It is the only user of the plugin SDK.
+package provider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/go-cty/cty/msgpack"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+)
+
+// Address is the provider's source address.
+const Address = "terraform.local/kubeapply/kubeapply"
+
+// Server is the SDK's server, with the two things that its CustomizeDiff cannot do: give
+// warnings, and plan a map of which only some values are known.
+type Server struct {
+	*schema.GRPCProviderServer
+	profileType cty.Type
+	clones      gitsource.Cache
+
+	mu       sync.Mutex
+	warnings map[string][]string // the details given so far, by summary
+}
+
+// NewServer returns the provider, ready to be served.
+func NewServer() *Server {
+	s := &Server{warnings: map[string][]string{}}
+	resource := profileResource()
+	s.profileType = resource.CoreConfigSchema().ImpliedType()
+	s.GRPCProviderServer = schema.NewGRPCProviderServer(&schema.Provider{
+		Schema:       providerSchema(),
+		ResourcesMap: map[string]*schema.Resource{"kubeapply_profile": resource},
+		ConfigureContextFunc: func(_ context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
+			s.Close() // Under --debug-server, one process serves many runs.
+			return configure(d, &s.clones), nil
+		},
+	})
+	return s
+}
+
+// Close removes what the provider has put on disk.
+func (s *Server) Close() {
+	s.clones.Close()
+}
+
+// planResult is what planProfile hands to the server, through the context.
+type planResult struct {
+	// attributes is nil if there is nothing to do.
+	attributes  map[string]cty.Value
+	diagnostics diag.Diagnostics
+}
+
+type planResultKey struct{}
+
+// PlanResourceChange adds a planResult to the SDK's plan.
+func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	var result planResult
+	response, err := s.GRPCProviderServer.PlanResourceChange(context.WithValue(ctx, planResultKey{}, &result), request)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range result.diagnostics {
+		severity := tfprotov5.DiagnosticSeverityWarning
+		if d.Severity == diag.Error {
+			severity = tfprotov5.DiagnosticSeverityError
+		}
+		response.Diagnostics = append(response.Diagnostics, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
+	}
+	s.keepApart(response.Diagnostics)
+	if result.attributes == nil || response.PlannedState == nil {
+		return response, nil
+	}
+
+	state, err := msgpack.Unmarshal(response.PlannedState.MsgPack, s.profileType)
+	if err != nil {
+		return nil, err
+	}
+	attributes := state.AsValueMap()
+	maps.Copy(attributes, result.attributes)
+	encoded, err := msgpack.Marshal(cty.ObjectVal(attributes), s.profileType)
+	response.PlannedState = &tfprotov5.DynamicValue{MsgPack: encoded}
+	return response, err
+}
+
+// ApplyResourceChange is the SDK's, with warnings kept apart.
+func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	response, err := s.GRPCProviderServer.ApplyResourceChange(ctx, request)
+	if err == nil {
+		s.keepApart(response.Diagnostics)
+	}
+	return response, err
+}
+
+// keepApart numbers warnings that differ only in their detail. Of those with one summary,
+// Terraform shows only the first.
+func (s *Server) keepApart(diagnostics []*tfprotov5.Diagnostic) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range diagnostics {
+		if d.Severity != tfprotov5.DiagnosticSeverityWarning {
+			continue
+		}
+		if !slices.Contains(s.warnings[d.Summary], d.Detail) {
+			s.warnings[d.Summary] = append(s.warnings[d.Summary], d.Detail)
+		}
+		if i := slices.Index(s.warnings[d.Summary], d.Detail); i > 0 {
+			d.Summary = fmt.Sprintf("%s (%d)", d.Summary, i+1)
+		}
+	}
+}
