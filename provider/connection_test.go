@@ -26,7 +26,7 @@ echo '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCreden
 }
 
 func TestEveryWayToConnect(t *testing.T) {
-	c := shared
+	c := shared.Cluster
 	certificates := func(form func(string) string) func(*scene) string {
 		return func(*scene) string {
 			return fmt.Sprintf("host = %q\ncluster_ca_certificate = %q\nclient_certificate = %q\nclient_key = %q",
@@ -112,7 +112,7 @@ func TestRequestsGoThroughProxyURL(t *testing.T) {
 
 func TestTheContextsNamespaceIsTheDefault(t *testing.T) {
 	s := newScene(t)
-	s.write("kubeconfig", shared.KubeconfigFor(shared.Host, s.ns))
+	s.write("kubeconfig", shared.Cluster.KubeconfigFor(shared.Cluster.Host, s.ns))
 	s.connect(`config_path = "kubeconfig"`)
 	s.write("main.tf", `resource "kubeapply_profile" "web" { source = "manifests/all.yaml" }`)
 	s.manifests(configMap("a", ""))
@@ -122,13 +122,13 @@ func TestTheContextsNamespaceIsTheDefault(t *testing.T) {
 
 func TestBadConnectionsNameTheirCause(t *testing.T) {
 	each(t, map[string][2]string{
-		"two servers":          {fmt.Sprintf("config_path = %q\nhost = \"https://127.0.0.1:1\"", shared.Kubeconfig), "set only one of config_path and host"},
+		"two servers":          {fmt.Sprintf("config_path = %q\nhost = \"https://127.0.0.1:1\"", shared.Cluster.Kubeconfig), "set only one of config_path and host"},
 		"a missing kubeconfig": {`config_path = "absent"`, "kubeconfig absent: no such file"},
-		"a missing context":    {fmt.Sprintf("config_path = %q\nconfig_context = \"absent\"", shared.Kubeconfig), "absent"},
-		"a path as the CA":     {fmt.Sprintf("host = %q\ncluster_ca_certificate = \"ca.crt\"", shared.Host), "cluster_ca_certificate is neither PEM"},
-		"an unknown CA":        {fmt.Sprintf("host = %q", shared.Host), "certificate signed by unknown authority"},
-		"a wrong token":        {fmt.Sprintf("host = %q\ninsecure = true\ntoken = \"wrong\"", shared.Host), "did not accept the credentials"},
-		"a missing plugin":     {fmt.Sprintf("host = %q\ninsecure = true\nexec { command = \"absent\" }", shared.Host), "executable absent not found"},
+		"a missing context":    {fmt.Sprintf("config_path = %q\nconfig_context = \"absent\"", shared.Cluster.Kubeconfig), "absent"},
+		"a path as the CA":     {fmt.Sprintf("host = %q\ncluster_ca_certificate = \"ca.crt\"", shared.Cluster.Host), "cluster_ca_certificate is neither PEM"},
+		"an unknown CA":        {fmt.Sprintf("host = %q", shared.Cluster.Host), "certificate signed by unknown authority"},
+		"a wrong token":        {fmt.Sprintf("host = %q\ninsecure = true\ntoken = \"wrong\"", shared.Cluster.Host), "did not accept the credentials"},
+		"a missing plugin":     {fmt.Sprintf("host = %q\ninsecure = true\nexec { command = \"absent\" }", shared.Cluster.Host), "executable absent not found"},
 	}, func(s *scene, c [2]string) {
 		s.connect(c[0])
 		s.manifests(configMap("a", ""))
@@ -140,7 +140,7 @@ func TestWithNoConnectionNothingIsContacted(t *testing.T) {
 	s := newScene(t)
 	s.manifests(configMap("a", ""))
 	s.converge()
-	s.write("home/.kube/config", shared.KubeconfigFor(s.proxy.URL, ""))
+	s.write("home/.kube/config", shared.Cluster.KubeconfigFor(s.proxy.URL, ""))
 	s.Env = append(s.Env, "HOME="+filepath.Join(s.Dir, "home"), "KUBECONFIG="+filepath.Join(s.Dir, "home/.kube/config"), "KUBERNETES_MASTER="+s.proxy.URL)
 	s.connect("")
 	s.fails([]string{"host", "config_path"}, "plan")
@@ -150,7 +150,7 @@ func TestWithNoConnectionNothingIsContacted(t *testing.T) {
 
 func TestAnEmptyHostMeansNoClusterYet(t *testing.T) {
 	s := newScene(t)
-	s.Env = append(s.Env, "KUBE_CONFIG_PATH="+shared.Kubeconfig)
+	s.Env = append(s.Env, "KUBE_CONFIG_PATH="+shared.Cluster.Kubeconfig)
 	s.connect(`host = ""`)
 	s.manifests(configMap("a", ""))
 	check.Equal(t, s.plan().Diff, nil)

@@ -3,7 +3,6 @@ package provider_test
 import (
 	"encoding/json"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,34 +15,13 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testterraform"
 )
 
-// The tests share one control plane, and one build of the provider.
 var (
-	shared   *testcluster.ControlPlane
-	programs string
-	scenes   atomic.Int64
+	shared check.Shared
+	scenes atomic.Int64
 )
 
 func TestMain(m *testing.M) {
-	code, err := runTests(m)
-	if err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(code)
-}
-
-func runTests(m *testing.M) (code int, err error) {
-	if programs, err = os.MkdirTemp("", "kubeapply-programs-"); err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(programs) }()
-	if err := testprogram.Build(programs, "."); err != nil {
-		return 0, err
-	}
-	if shared, err = testcluster.Start("*"); err != nil {
-		return 0, err
-	}
-	defer shared.Stop()
-	return m.Run(), nil
+	os.Exit(shared.Run(m, "*", "."))
 }
 
 // scene is one test's Terraform workspace and namespace. In every text that it is given, $NS
@@ -63,12 +41,12 @@ const web = "kubeapply_profile.web"
 func newScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
-	return newSceneOn(t, shared)
+	return newSceneOn(t, shared.Cluster)
 }
 
 func newSceneOn(t *testing.T, cluster *testcluster.ControlPlane) *scene {
 	t.Helper()
-	workspace, err := testterraform.New("terraform", t.TempDir(), t.TempDir(), programs)
+	workspace, err := testterraform.New("terraform", t.TempDir(), t.TempDir(), shared.Programs)
 	check.NoError(t, err)
 	proxy, err := cluster.NewProxy()
 	check.NoError(t, err)
@@ -326,12 +304,17 @@ func (s *scene) awaitObject(object string) {
 	check.Eventually(s, object+" exists", func() bool { return s.get(object, ".metadata.uid") != "" })
 }
 
+func (s *scene) pods(selector string, args ...string) []string {
+	s.Helper()
+	return strings.Fields(s.kubectl(append([]string{"get", "pods", "--selector=" + selector, "--output=name"}, args...)...))
+}
+
 // playKubelet gives a status to the pods that match a label, once there are some.
 func (s *scene) playKubelet(selector, phase string) {
 	s.Helper()
 	var pods []string
 	check.Eventually(s, "there are pods for "+selector, func() bool {
-		pods = strings.Fields(s.kubectl("get", "pods", "--selector="+selector, "--field-selector=status.phase=Pending", "--output=name"))
+		pods = s.pods(selector, "--field-selector=status.phase=Pending")
 		return len(pods) > 0
 	})
 	status, err := json.Marshal(map[string]any{"status": map[string]any{

@@ -131,7 +131,7 @@ func TestBadArgumentsFailThePlan(t *testing.T) {
 
 func TestTerraformAppliesThroughTheDebugServer(t *testing.T) {
 	s := newScene(t)
-	server := exec.Command(filepath.Join(programs, "terraform-provider-kubeapply"), "--debug-server", "--debug-logs")
+	server := exec.Command(filepath.Join(shared.Programs, "terraform-provider-kubeapply"), "--debug-server", "--debug-logs")
 	server.Dir = s.Dir
 	stdout, err := server.StdoutPipe()
 	check.NoError(t, err)
@@ -162,6 +162,6 @@ func TestTerraformAppliesThroughTheDebugServer(t *testing.T) {
 
 func TestTheProviderPrintsItsVersion(t *testing.T) {
 	t.Parallel()
-	output := check.Succeeds(t, testprogram.Run(exec.Command(filepath.Join(programs, "terraform-provider-kubeapply"), "--version")))
+	output := check.Succeeds(t, testprogram.Run(exec.Command(filepath.Join(shared.Programs, "terraform-provider-kubeapply"), "--version")))
 	check.Equal(t, output, "terraform-provider-kubeapply 0.1.0\n")
 }

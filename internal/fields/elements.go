@@ -90,6 +90,35 @@ func elements(content any, shape *Set) (parts []element, granular bool) {
 	return nil, false
 }
 
+// usualShape gives the keys of a list that nobody owns, as after managedFields was cleared, if it
+// is one of the lists of a pod or a Service.
+func usualShape(list element) *Set {
+	items, _ := list.value.([]any)
+	if len(items) == 0 || list.name.FieldName == nil {
+		return nil
+	}
+	var keys []string
+	switch *list.name.FieldName {
+	case "containers", "initContainers", "env", "volumes", "imagePullSecrets":
+		keys = []string{"name"}
+	case "volumeMounts":
+		keys = []string{"mountPath"}
+	case "ports":
+		if keys = []string{"port", "protocol"}; asMap(items[0])["containerPort"] != nil {
+			keys[0] = "containerPort"
+		}
+	}
+	if keys == nil || asMap(items[0])[keys[0]] == nil {
+		return nil
+	}
+	// The value matches no item: only the names of the keys are wanted.
+	var key value.FieldList
+	for _, name := range keys {
+		key = append(key, value.Field{Name: name, Value: value.NewValueInterface(nil)})
+	}
+	return fieldpath.NewSet(fieldpath.Path{{Key: &key}})
+}
+
 func names(set *Set) []fieldpath.PathElement {
 	if set == nil {
 		return nil

@@ -9,24 +9,32 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
-// Of returns the fields that an apply of content would own.
+// Of returns the fields to which content gives a value.
 func Of(content map[string]any, shape *Set) *Set {
-	set := &Set{}
-	collect(set, nil, content, shape, func(value any) bool { return value != nil })
-	return set
+	return where(content, shape, func(value any) bool { return value != nil })
 }
 
 // Filled is Of without the empty maps and lists, which others may fill.
 func Filled(content map[string]any, shape *Set) *Set {
+	return where(content, shape, func(value any) bool { return !tree.IsEmpty(value) })
+}
+
+// Nulled returns the fields that are null in a manifest, and hold what the server makes of a null.
+func Nulled(live, manifest map[string]any, shape *Set) *Set {
+	return where(manifest, shape, func(value any) bool { return value == nil }).Intersection(where(live, shape, isZero))
+}
+
+func where(content map[string]any, shape *Set, counts func(any) bool) *Set {
 	set := &Set{}
-	collect(set, nil, content, shape, func(value any) bool { return !tree.IsEmpty(value) })
+	collect(set, nil, content, shape, counts)
 	return set
 }
 
 func collect(into *Set, path fieldpath.Path, content any, shape *Set, counts func(any) bool) {
 	parts, granular := elements(content, shape)
 	if !granular || len(parts) == 0 {
-		if len(path) > 0 && counts(content) {
+		// Where the shape has parts, an empty value replaces none of them.
+		if len(path) > 0 && shape == nil && counts(content) {
 			into.Insert(path)
 		}
 		return
@@ -34,6 +42,9 @@ func collect(into *Set, path fieldpath.Path, content any, shape *Set, counts fun
 	for _, part := range parts {
 		at := append(slices.Clip(path), part.name)
 		children, known := part.in(shape)
+		if !known {
+			children = usualShape(part)
+		}
 		atomic := known && children == nil
 		if (atomic || part.name.FieldName == nil) && counts(part.value) {
 			into.Insert(at)

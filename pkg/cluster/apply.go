@@ -127,9 +127,7 @@ func (a *applier) applyItem(ctx context.Context, it *item, live *object) error {
 
 	result, err := a.write(ctx, it, w, live)
 	if err != nil {
-		if !isRefusal(err) {
-			a.recordDoubt(it)
-		}
+		a.recordDoubt(it)
 		return err
 	}
 	a.report(verb(live, result), it.id)
@@ -186,7 +184,8 @@ func (a *applier) record(ctx context.Context, it *item, live *object) (err error
 	return err
 }
 
-// recordDoubt tracks a new object whose write got no clear answer, so that it can be pruned.
+// recordDoubt tracks a new object whose write has failed, so that it can be pruned: an attempt
+// that got no answer may have created it. Refresh settles the doubt.
 func (a *applier) recordDoubt(it *item) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -32,10 +32,15 @@ func (w *work) compare(it *item, live *object) comparison {
 // locally predicts without the server. It errs towards showing a change: it cannot tell a default
 // inside an atomic value from a field that the manifest has dropped.
 func (c comparison) locally() prediction {
-	wanted := fields.Of(c.desired, c.owners.shape())
+	shape := c.owners.shape()
+	wanted := fields.Of(c.desired, shape)
 	unchanged := annotationOf(c.live, manifest.AnnotationHash) == c.item.hash && !c.item.dependsOnSecret()
 	merged := fields.Merger{Wanted: wanted, Owned: c.owners.ours, Unchanged: unchanged}.Merge(c.live.Object, c.desired)
-	content := fields.Prune(merged, c.owners.ours.Union(c.owners.inherited), wanted.Union(c.owners.others()))
+	kept := wanted.Union(c.owners.others()).Union(fields.Nulled(c.live.Object, c.desired, shape))
+	if unchanged {
+		kept = kept.Union(c.owners.ours)
+	}
+	content := fields.Prune(merged, c.owners.ours.Union(c.owners.inherited), kept)
 	return prediction{content: content, owned: wanted, obstacles: &fields.Set{}}
 }
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -117,7 +116,7 @@ func (a *applier) pruneEntry(ctx context.Context, e entry, live *object, wanted 
 		}
 		return nil
 	}, func(err error) time.Duration {
-		if apierrors.IsConflict(err) && !isDenial(err) {
+		if isConflict(err) {
 			return untilDeadline
 		}
 		return 0

@@ -12,7 +12,7 @@ import (
 )
 
 // Refresh marks the objects that someone may have changed, from their metadata alone. It never
-// drops an entry or takes on a new UID: what to do about an object is for Plan to say.
+// drops what was applied, or takes on a new UID: what to do about an object is for Plan to say.
 func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, error) {
 	if _, err := c.client(); err != nil {
 		return inventory, err
@@ -23,7 +23,7 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	if err != nil {
 		return inventory, err
 	}
-	inventory.entries = slices.Clone(inventory.entries)
+	inventory.entries = filter(inventory.entries, func(e entry) bool { return e.UID != unconfirmed || found[e.ID.Key] != nil })
 	for i, e := range inventory.entries {
 		live := found[e.ID.Key]
 		_, served := c.kinds.lookup(e.ID)

@@ -43,6 +43,8 @@ func isWebhookDown(err error) bool { return says(err, webhookDown) && !isDenial(
 // isInvalid is the server's own validation failing. Admission may use the same code.
 func isInvalid(err error) bool { return apierrors.IsInvalid(err) && !isDenial(err) }
 
+func isConflict(err error) bool { return apierrors.IsConflict(err) && !isDenial(err) }
+
 // isMalformed is an unknown field, a wrong type or a duplicate key, which server-side apply
 // reports as a 500 with no reason.
 func isMalformed(err error) bool {
@@ -83,8 +85,8 @@ func isNamespaceTerminating(err error) bool {
 
 // lacksDependency is true when the object needs another that may be about to come.
 func lacksDependency(err error, id manifest.ID) bool {
-	kind := notFound(err).Kind
-	lacksRole := strings.HasSuffix(id.Kind, "RoleBinding") && (kind == "roles" || kind == "clusterroles")
+	// The server reports a missing role under the binding's own resource.
+	lacksRole := strings.HasSuffix(id.Kind, "RoleBinding") && notFound(err).Group == "rbac.authorization.k8s.io"
 	return lacksRole || apierrors.IsForbidden(err) && says(err, absentNeed) && !isDenial(err)
 }
 

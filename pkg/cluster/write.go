@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -35,10 +33,10 @@ func (a *applier) write(ctx context.Context, it *item, w writer, live *object) (
 		return err
 	}, func(err error) time.Duration {
 		switch {
-		case errors.Is(err, errMoved), isNamespaceTerminating(err), apierrors.IsConflict(err) && !isDenial(err), isGone(err, it.id):
-			return untilDeadline
 		case lacksDependency(err, it.id), lacksNamespace(err, it.id), isBareNotFound(err) && !manifest.IsBuiltIn(it.id.Group):
 			return settleTime
+		case errors.Is(err, errMoved), isNamespaceTerminating(err), isConflict(err), isGone(err, it.id):
+			return untilDeadline
 		case a.cluster.run.changes(blockingGate(it, err)):
 			return 5 * time.Second // The server's caches follow a write a moment later.
 		}
@@ -71,18 +69,13 @@ func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *objec
 		return a.recreate(ctx, it, w, live, errors.New("the earlier Job is still there"))
 	}
 
-	var err error
-	if owners := ownershipOf(live); owners.adopting {
-		if live, err = owners.takeOver(ctx, w, live, &fields.Set{}); err != nil {
-			return nil, err
+	c := a.compare(it, live)
+	if !c.owners.adopting {
+		if result, err := a.send(ctx, it, w, live); !isInvalid(err) {
+			return result, err
 		}
 	}
-	result, err := a.send(ctx, it, w, live)
-	if !isInvalid(err) {
-		return result, err
-	}
-	c := a.compare(it, live)
-	predicted, err := c.aroundObstacles(ctx, w.rehearsal())
+	predicted, err := c.onServer(ctx, w.rehearsal())
 	if immutable, ok := errors.AsType[*immutableError](err); ok {
 		return a.recreate(ctx, it, w, live, immutable.cause)
 	}
@@ -92,6 +85,8 @@ func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *objec
 	if err != nil {
 		return nil, err
 	}
+	// A null in the manifest would keep an obstacle in place.
+	it.content = fields.Remove(it.content, predicted.obstacles)
 	return a.send(ctx, it, w, live)
 }
 

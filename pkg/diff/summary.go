@@ -47,7 +47,8 @@ func collectEdits(path tree.Path, before, after any) []edit {
 		return nil
 	}
 	var edits []edit
-	if old, updated := children(before), children(after); old != nil && updated != nil {
+	wholeItem := (before == nil || after == nil) && len(path) > 0 && path[len(path)-1].Equals != ""
+	if old, updated := children(before), children(after); old != nil && updated != nil && !wholeItem {
 		steps := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(updated))
 		slices.SortFunc(steps, func(a, b tree.Step) int { return strings.Compare(a.Key+a.Equals, b.Key+b.Equals) })
 		for _, step := range slices.Compact(steps) {

@@ -1,7 +1,7 @@
 package expand
 
 import (
-	"crypto/md5" //nolint:gosec // .ConfigHash is a fixed format, not a protection.
+	"crypto/md5"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -58,7 +58,7 @@ func configHash(files []sourceFile, parameters map[string]any) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("parameters: %w", err)
 	}
-	hash := md5.New() //nolint:gosec // See the import.
+	hash := md5.New()
 	for _, file := range files {
 		hash.Write(file.data)
 	}

@@ -1,0 +1,64 @@
+NAME      := terraform-provider-kubeapply
+VERSION   := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
+PLATFORM  := $(shell go env GOOS)_$(shell go env GOARCH)
+PLATFORMS ?= $(PLATFORM)
+PLUGINS   ?= $(HOME)/.terraform.d/plugins
+FUZZTIME  ?= 30s
+FLAGS     := -ldflags='-s -w'
+TOOLS     := $(or $(KUBEAPPLY_TOOLS),.tools/env/bin)
+
+# The programs are static, and every target then shares one build cache.
+export CGO_ENABLED := 0
+ifdef KUBEAPPLY_TOOLS
+override KUBEAPPLY_TOOLS := $(abspath $(KUBEAPPLY_TOOLS))
+export KUBEAPPLY_TOOLS
+endif
+
+.PHONY: all $(NAME) install install-kaexpand install-kadiff dist tools demo test lint fuzz bench docs check-docs clean
+
+all:
+	go build $(FLAGS) -o build/ . ./cmd/...
+
+$(NAME):
+	go build $(FLAGS) -o build/ .
+
+install: install-kaexpand install-kadiff
+	go build $(FLAGS) -o "$(PLUGINS)/terraform.local/kubeapply/kubeapply/$(VERSION)/$(PLATFORM)/$(NAME)_v$(VERSION)$(shell go env GOEXE)" .
+
+install-kaexpand install-kadiff:
+	go install $(FLAGS) ./cmd/$(@:install-%=%)
+
+# PLATFORMS is a list such as "linux_arm64 darwin_arm64", or "all".
+dist:
+	go run ./internal/dist dist $(PLATFORMS)
+
+tools:
+	@bash scripts/tools.sh
+
+demo: tools all
+	go run ./internal/demo build examples/shop
+
+# The tests mostly wait for other programs, so more of them run at once than there are cores.
+test: tools
+	go test -count=1 -parallel=6 -p=1 -timeout=60m ./...
+
+lint: tools
+	go vet ./...
+	$(TOOLS)/golangci-lint run
+
+fuzz:
+	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' internal pkg | while IFS=': ' read -r file _ name; do \
+		go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
+
+bench: tools $(NAME)
+	go test ./pkg/diff -run '^$$' -bench .
+	go run ./internal/bench -provider build $(BENCHFLAGS)
+
+docs check-docs: tools $(NAME) .tools/bin/tfplugindocs
+	bash scripts/docs.sh $(if $(filter check-docs,$@),--check)
+
+.tools/bin/tfplugindocs:
+	GOBIN="$(CURDIR)/.tools/bin" go install github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
+
+clean:
+	rm -rf build dist

@@ -1,0 +1,83 @@
+package main_test
+
+import (
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testterraform"
+)
+
+func TestFromTerraformTakesAProfileFromAPlanOrAState(t *testing.T) {
+	for _, program := range []string{"terraform", "tofu"} {
+		t.Run(program, func(t *testing.T) { testFromTerraform(t, program) })
+	}
+}
+
+func testFromTerraform(t *testing.T, program string) {
+	t.Helper()
+	s := newShell(t, check.Files{
+		"main.tf": testterraform.Requirements + `
+variable "site" { default = { region = "unused" } }
+locals { environment = "hidden" }
+resource "terraform_data" "later" { input = "late" }
+provider "kubeapply" {
+  config_path  = "` + shared.Cluster.Kubeconfig + `"
+  cluster_name = "blue"
+  region       = var.site.region
+  environment  = local.environment
+}
+module "app" {
+  source   = "./app"
+  for_each = toset(["a.b"])
+  late     = terraform_data.later.output
+}`,
+		"terraform.tfvars": `site = { region = "eu-west-1" }`,
+		"app/main.tf": testterraform.Requirements + `
+variable "colour" { default = "red" }
+variable "late" {}
+resource "kubeapply_profile" "web" {
+  source     = "${path.module}/manifests"
+  namespace  = "from-` + program + `"
+  exclude    = ["notes.yaml"]
+  values     = ["{size: 1000000}"]
+  parameters = { colour = var.colour }
+  set {
+    name        = "late"
+    value       = jsonencode(var.late)
+    placeholder = jsonencode("soon")
+  }
+}`,
+		"app/manifests/notes.yaml":   "no: object",
+		"app/manifests/a.gotpl.yaml": configMap("a", "{{ .Cluster }} {{ .Region }} {{ .Environment }} [{{ .AccountID }}] {{ with .Parameters }}{{ .colour }} {{ .size }} {{ .late }}{{ end }}"),
+		"flags.yaml":                 "colour: green",
+	})
+	workspace, err := testterraform.New(program, s.dir, t.TempDir(), shared.Programs)
+	check.NoError(t, err)
+	show := func(name string, args ...string) {
+		result := workspace.Run(append([]string{"show", "-json"}, args...)...)
+		check.NoError(t, result.Err())
+		s.write(check.Files{name: result.Stdout})
+	}
+	check.Succeeds(t, workspace.Run("get"))
+	check.Succeeds(t, workspace.Run("plan", "-out=tfplan"))
+	show("plan.json", "tfplan")
+	check.Succeeds(t, workspace.Run("apply", "tfplan"))
+	show("state.json")
+
+	const address = `module.app["a.b"].kubeapply_profile.web`
+	expand := func(file string, args ...string) string {
+		return check.Succeeds(t, s.run(append([]string{"--from-terraform", file, "--address", address, "-o", "-"}, args...)...))
+	}
+	check.Equal(t, s.stdout("--from-terraform", "plan.json"), address+"\n")
+	check.Contains(t, expand("plan.json"), "k: blue eu-west-1 dummy-environment [] red 1000000 soon",
+		"could not find the provider's environment (--environment);", "does not hold set[0].value", "region = var.site.region")
+	check.Contains(t, expand("plan.json", "--cluster=flag", "-f", "flags.yaml", "-p", "late=now"), "k: flag eu-west-1 dummy-environment [] green 1000000 now")
+	check.Contains(t, expand("state.json"), "red 1000000 late", "could not find the provider's cluster_name (--cluster), region")
+
+	// With the same inputs it agrees with the provider, and leaves the object to its profile.
+	check.Contains(t, expand("state.json", "--cluster=blue", "--region=eu-west-1", "--environment=hidden", "--account-id=",
+		"--kubeconfig", shared.Cluster.Kubeconfig, "--apply", "--yes"), "NO DIFFS FOUND", "a unchanged")
+
+	s.fails("it has: "+address, "--from-terraform", "plan.json", "--address", "kubeapply_profile.absent")
+	s.fails("not the output of `terraform show -json`", "--from-terraform", "terraform.tfstate")
+}

@@ -1,0 +1,41 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+)
+
+// Shared is what all the tests of a package use: one control plane, and one build.
+type Shared struct {
+	Cluster *testcluster.ControlPlane
+	// Programs is the folder of the programs that were built.
+	Programs string
+}
+
+// Run is the body of a TestMain. controllers is as for testcluster.Start, and packages are the
+// programs to build.
+func (s *Shared) Run(m *testing.M, controllers string, packages ...string) int {
+	fail := func(err error) int {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	var err error
+	if s.Programs, err = os.MkdirTemp("", "kubeapply-programs-"); err != nil {
+		return fail(err)
+	}
+	defer func() { _ = os.RemoveAll(s.Programs) }()
+	if len(packages) > 0 {
+		if err := testprogram.Build(s.Programs, packages...); err != nil {
+			return fail(err)
+		}
+	}
+	if s.Cluster, err = testcluster.Start(controllers); err != nil {
+		return fail(err)
+	}
+	defer s.Cluster.Stop()
+	return m.Run()
+}

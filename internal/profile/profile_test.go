@@ -1,0 +1,268 @@
+package profile_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// load works in a new folder, where the source is "src", so that errors have short paths.
+func load(t *testing.T, files check.Files, args profile.Arguments) (*profile.Profile, error) {
+	t.Helper()
+	t.Chdir(check.Folder(t, files))
+	return loadHere(t, args)
+}
+
+func loadHere(t *testing.T, args profile.Arguments) (*profile.Profile, error) {
+	t.Helper()
+	if args.Source == "" {
+		args.Source = "src"
+	}
+	var clones gitsource.Cache
+	defer clones.Close()
+	return profile.Load(t.Context(), args, &clones)
+}
+
+func contents(t *testing.T, files check.Files) string {
+	t.Helper()
+	p, err := load(t, files, profile.Arguments{})
+	check.NoError(t, err)
+	var all []any
+	for _, object := range p.Objects {
+		all = append(all, object.Content)
+	}
+	text, err := json.Marshal(all)
+	check.NoError(t, err)
+	return string(text)
+}
+
+const head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+
+func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
+	clean := check.Files{
+		"src/plain.yaml":   strings.Replace(head, "name: a", "name: plain", 1) + "data:\n  text: |\n    café\n    ---\n    end\n  last: x\n",
+		"src/a.gotpl.yaml": head + "data:\n  quoted: {{ fileContents \"app.ini\" | quote }}\n{{ configMapEntry \"app.ini\" }}\n  last: x\n",
+		"src/app.ini":      "[é]\n\nk = {{ 1 }}\n",
+	}
+	utf16 := func(order unicode.Endianness) func(string) string {
+		return func(text string) string {
+			encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+			return encoded
+		}
+	}
+	want := contents(t, clean)
+	check.Contains(t, want, `"quoted":"[é]\n\nk = 1"`, `café\n---\nend\n`)
+	for name, save := range map[string]func(string) string{
+		"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"a BOM":            func(text string) string { return "\ufeff" + text },
+		"UTF-16":           utf16(unicode.LittleEndian),
+		"UTF-16 BE":        utf16(unicode.BigEndian),
+		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			saved := check.Files{}
+			for path, text := range clean {
+				saved[path] = save(text)
+			}
+			check.Equal(t, contents(t, saved), want)
+		})
+	}
+}
+
+func TestEveryWayToWriteAnObject(t *testing.T) {
+	const object = head + "data: {big: 9007199254740993, k: \"\U0001F600/\"}\n"
+	const asJSON = "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"a\"},\n\t\"data\": {\"big\": 9007199254740993, \"k\": \"\\ud83d\\ude00\\/\"}\n}"
+	item := "- " + strings.ReplaceAll(object, "\n", "\n  ")
+	want := contents(t, check.Files{"src/a.yaml": object})
+	check.Contains(t, want, "9007199254740993")
+	for name, file := range map[string][2]string{
+		"accents and spaces": {"src/déjà vu/ä b.yaml", object},
+		".yml":               {"src/a.yml", object},
+		".YAML":              {"src/A.YAML", object},
+		"a dot file":         {"src/.hidden/_a.yaml", object},
+		".json":              {"src/a.json", asJSON},
+		"a JSON template":    {"src/a.gotpl.json", asJSON},
+		"empty documents":    {"src/a.yaml", "---\n# Only a comment.\n--- # note\n" + object + "...\n---\n\n---\nnull\n"},
+		"a merge key":        {"src/a.yaml", head + "data: {<<: &base {k: overridden, big: 9007199254740993}, k: \"\U0001F600/\"}"},
+		"a List":             {"src/a.yaml", "apiVersion: v1\nkind: List\nitems:\n" + item},
+		"a typed list":       {"src/a.yaml", "apiVersion: v1\nkind: ConfigMapList\nitems:\n" + strings.Replace(item, "apiVersion: v1\n  kind: ConfigMap\n  ", "", 1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			check.Equal(t, contents(t, check.Files{file[0]: file[1], "src/.git/x.yaml": "[", "src/.terraform/x.json": "[", "src/README.md": "["}), want)
+		})
+	}
+}
+
+func TestLinksAreFollowed(t *testing.T) {
+	t.Chdir(check.Folder(t, check.Files{"elsewhere/a.yaml": head, "real/README": ""}))
+	check.NoError(t, os.Symlink("real", "src"))
+	check.NoError(t, os.Symlink("../elsewhere", "real/linked"))
+	p, err := loadHere(t, profile.Arguments{})
+	check.NoError(t, err)
+	check.Equal(t, p.Objects[0].Origin.String(), "src/linked/a.yaml:1")
+
+	for target, want := range map[string]string{"../real": "src/linked/bad: the link makes a loop", "absent": "src/linked/bad: the link leads nowhere"} {
+		check.NoError(t, os.Symlink(target, "elsewhere/bad"))
+		_, err = loadHere(t, profile.Arguments{})
+		check.Error(t, err, want)
+		_, err = loadHere(t, profile.Arguments{Exclude: []string{"**/bad"}})
+		check.NoError(t, err)
+		check.NoError(t, os.Remove("elsewhere/bad"))
+	}
+}
+
+func TestFaultsNameTheSourceFileAndLine(t *testing.T) {
+	for name, c := range map[string]struct{ text, want string }{
+		"a duplicate key":     {head + "data:\n  k: a\n  k: b", `FILE:7: duplicate key "k", first set at FILE:6`},
+		"an object twice":     {head + "---\n" + head, "FILE:6: ConfigMap/a is declared twice, first at FILE:1"},
+		"a numeric label":     {head + "  labels:\n    ok: x\n    version: 1.0", `FILE:7: label "version" is not a string`},
+		"a true annotation":   {head + "  annotations: {enabled: yes}", `FILE:5: annotation "enabled" is not a string`},
+		"a pod's label":       {"apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec:\n  template:\n    metadata:\n      labels: {v: 1}", `FILE:7: label "v"`},
+		"no kind":             {"\n\napiVersion: v1\nmetadata: {name: a}", "FILE:3: the document has no kind"},
+		"no name":             {"apiVersion: v1\nkind: Pod\nmetadata:\n  generateName: a-", "FILE:3: the document has no metadata.name"},
+		"a numeric name":      {"apiVersion: v1\nkind: Pod\nmetadata:\n  name: 7", "FILE:4: metadata.name is not a string"},
+		"a name with a slash": {"apiVersion: v1\nkind: Pod\nmetadata:\n  name: ../x", "FILE:4: metadata.name may not"},
+		"a tab":               {head + "data:\n\tk: v", "FILE:6: a tab is used for indentation"},
+		"a tab after a value": {head + "\tlabels: {}", "FILE:5: a tab is used for indentation"},
+		"bad indentation":     {head + "data:\n    a: b\n  c: d", "FILE:7: invalid YAML"},
+		"a scalar":            {head + "---\njust text", "FILE:6: the document is not a Kubernetes object"},
+		"an item of a list":   {"kind: List\napiVersion: v1\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: a}}\n- {kind: Pod}", "FILE:5: the document has no apiVersion"},
+		"Latin-1":             {head + "data:\n  k: caf\xe9", "FILE:6: a control character, or text that is not UTF-8"},
+		"a bad wave":          {head + "  annotations:\n    kubeapply/wave: first", "FILE:6: annotation kubeapply/wave must be a whole number"},
+		"a bad policy":        {head + "  annotations:\n    kubeapply/deletion-policy: keep", "FILE:6: annotation kubeapply/deletion-policy must be"},
+		"JSON":                {"{\n\"kind\": \"A\",\n\"kind\": \"B\"}", `FILE:3: duplicate key "kind", first set at FILE:2`},
+	} {
+		for _, file := range []string{"src/a.yaml", "src/a.gotpl.yaml"} {
+			t.Run(name+" in "+filepath.Base(file), func(t *testing.T) {
+				_, err := load(t, check.Files{file: c.text}, profile.Arguments{})
+				check.Error(t, err, strings.ReplaceAll(c.want, "FILE", file))
+			})
+		}
+	}
+}
+
+func TestAFaultInATemplatesOutputPointsAtTheTemplate(t *testing.T) {
+	template := head + "{{/* A comment\nof two lines. */ -}}\ndata:\n{{- range until 9 }}\n  k{{ . }}: v\n{{- end }}\n  k3: again\n"
+	_, err := load(t, check.Files{"src/a.gotpl.yaml": template}, profile.Arguments{})
+	check.Error(t, err, `src/a.gotpl.yaml:11: duplicate key "k3", first set at src/a.gotpl.yaml:9`, "14 |   k8: v", ">   15 |   k3: again")
+
+	_, err = load(t, check.Files{"src/a.gotpl.yaml": strings.Replace(template, "ConfigMap", "Secret", 1)}, profile.Arguments{})
+	check.Error(t, err, "src/a.gotpl.yaml:11", "may hold a secret")
+	check.Lacks(t, err.Error(), "again")
+}
+
+func TestInputPastALimitIsRefusedByName(t *testing.T) {
+	bomb := head + "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 12; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	for name, c := range map[string]struct {
+		files check.Files
+		want  string
+	}{
+		"an alias bomb":        {check.Files{"src/a.yaml": bomb}, "src/a.yaml:11: aliases expand past the limit"},
+		"one for kustomize":    {check.Files{"src/a.yaml": bomb, "src/kustomization.yaml": "resources: [a.yaml]"}, "src/a.yaml:11: aliases expand"},
+		"an alias to itself":   {check.Files{"src/a.yaml": "a: &a [*a]"}, "src/a.yaml:1: nesting is deeper"},
+		"deep nesting":         {check.Files{"src/a.yaml": strings.Repeat("[", 100_000)}, "src/a.yaml:1: nesting is deeper"},
+		"a huge file":          {check.Files{"src/a.yaml": strings.Repeat("#", 33<<20)}, "src/a.yaml: the file is larger than the limit of 32 MB"},
+		"too many objects":     {check.Files{"src/a.yaml": strings.Repeat(head+"---\n", 50_001)}, "src/a.yaml: more than the limit of 50000 objects"},
+		"a template in a loop": {check.Files{"src/a.gotpl.yaml": "{{ range 99999999999 }}" + head + "{{ end }}"}, "src/a.gotpl.yaml: the template's output is past the limit"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := load(t, c.files, profile.Arguments{})
+			check.Error(t, err, c.want)
+		})
+	}
+}
+
+func TestATenMegabyteFileLoads(t *testing.T) {
+	var text strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&text, "---\n%sdata: {k: %s}\n", strings.Replace(head, "name: a", fmt.Sprint("name: a", i), 1), strings.Repeat("x", 1000))
+	}
+	p, err := load(t, check.Files{"src/a.gotpl.yaml": text.String()}, profile.Arguments{})
+	check.NoError(t, err)
+	check.Equal(t, len(p.Objects), 10_000)
+}
+
+func TestAKustomizationRunsAndFetchesNothing(t *testing.T) {
+	for kustomization, want := range map[string]string{
+		"resources: ['http://127.0.0.1:1/a.yaml']":           "src/kustomization.yaml:1: resources names a remote address",
+		"components: ['file:///absent//a']":                  "components names a remote address",
+		"resources: [../base]":                               "base/kustomization.yaml:1: patches names a remote address",
+		"helmCharts: [{name: a}]":                            "--enable-helm",
+		"transformers: [plugin.yaml]":                        "plugins disabled",
+		"resources: [broken.yaml]":                           "src/broken.yaml:6: a tab",
+		"secretGenerator: [{name: a, literals: [a-secret]}]": "withheld",
+	} {
+		_, err := load(t, check.Files{
+			"src/kustomization.yaml":  kustomization,
+			"src/broken.yaml":         head + "data:\n\tk: v",
+			"src/plugin.yaml":         "{apiVersion: example.com/v1, kind: Plugin, metadata: {name: a}}",
+			"base/kustomization.yaml": "patches: [{path: 'http://127.0.0.1:1/a.yaml'}]",
+		}, profile.Arguments{})
+		check.Error(t, err, want)
+		check.Lacks(t, err.Error(), "a-secret")
+	}
+}
+
+func TestNothingOfAGitSourceLeavesItsRepository(t *testing.T) {
+	outside := check.Folder(t, check.Files{"a.yaml": head, "kustomization.yaml": "resources: [a.yaml]"})
+	repository := check.Repository(t, check.Files{
+		"base/a.yaml": head, "base/kustomization.yaml": "resources: [a.yaml]", "good/kustomization.yaml": "resources: [../base]",
+		"escapes/kustomization.yaml": "resources: [../outside]", "links/README": "",
+	})
+	check.NoError(t, os.Symlink(outside, filepath.Join(repository, "outside")))
+	check.NoError(t, os.Symlink(outside, filepath.Join(repository, "links/out")))
+	check.Commit(t, repository, nil)
+	for path, want := range map[string]string{"escapes": "leads out of the repository", "links": "links/out: the link leads out", "absent": "absent: cannot read the source"} {
+		_, err := loadHere(t, profile.Arguments{Source: "git::file://" + repository + "//" + path})
+		check.Error(t, err, want)
+	}
+	p, err := loadHere(t, profile.Arguments{Source: "git::file://" + repository + "//good"})
+	check.NoError(t, err)
+	check.Equal(t, p.Objects[0].Origin.String(), "good/kustomization.yaml")
+}
+
+func TestAnObjectIsSecretBearingHoweverAWriteOnlyValueReachesIt(t *testing.T) {
+	for name, template := range map[string]string{
+		"hashed":            "{{ sha256sum .Parameters.text }}",
+		"a number":          "n{{ .Parameters.pin }}",
+		"a boolean":         "b{{ .Parameters.flag }}",
+		"in a list":         "{{ first .Parameters.list }}",
+		"in an include":     `{{ fileContents "in.txt" }}`,
+		"with no stand-ins": "{{ (mustFromJson .Parameters.json).k }}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := check.Files{
+				"src/a.gotpl.yaml": head + "data: {k: " + template + " }\nhash: x{{ .ConfigHash }}",
+				"src/in.txt":       "{{ .Parameters.text }}",
+				"src/b.yaml":       strings.Replace(head, "name: a", "name: b", 1),
+			}
+			var hashes []string
+			for _, secrets := range []string{`{text: a, pin: 1, flag: true, list: [a], json: '{"k": "a"}'}`, `{text: bb, pin: 22, flag: true, list: [b], json: '{"k": "b"}'}`} {
+				p, err := load(t, files, profile.Arguments{SensitiveValues: secrets})
+				check.NoError(t, err)
+				check.Equal(t, []bool{manifest.IsSecret(p.Objects[0].Content), manifest.IsSecret(p.Objects[1].Content)}, []bool{true, false})
+				hashes = append(hashes, p.Objects[0].Hash())
+			}
+			check.Equal(t, hashes[0], hashes[1])
+		})
+	}
+}
+
+func TestAWriteOnlyValueMayNotBecomeAKey(t *testing.T) {
+	_, err := load(t, check.Files{"src/a.gotpl.yaml": head + "data:\n  {{ .Parameters.k }}: v"}, profile.Arguments{SensitiveValues: "k: hunter2"})
+	check.Error(t, err, "src/a.gotpl.yaml:1", "decides the name, the keys")
+	check.Lacks(t, err.Error(), "hunter2")
+}

@@ -1,0 +1,189 @@
+package cluster_test
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+var (
+	sequences = flag.Int("sequences", 25, "random sequences in each property test")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first sequence")
+
+	shared check.Shared
+	rigs   atomic.Int64
+)
+
+func TestMain(m *testing.M) {
+	os.Exit(shared.Run(m, "")) // No controller runs, so that every write is a test's own.
+}
+
+// rig is one profile, in a namespace of its own and behind a proxy.
+type rig struct {
+	testing.TB
+	ns        string
+	proxy     *testcluster.Proxy
+	options   cluster.Options
+	inventory cluster.Inventory
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	t.Parallel()
+	proxy, err := shared.Cluster.NewProxy()
+	check.NoError(t, err)
+	t.Cleanup(func() {
+		proxy.CloseClientConnections()
+		proxy.Close()
+	})
+	r := &rig{TB: t, ns: fmt.Sprint("test-", rigs.Add(1)), proxy: proxy, inventory: cluster.NewInventory()}
+	r.createNamespace(r.ns)
+	return r
+}
+
+// forEachSeed runs a property test. A failure's name has the seed that repeats it.
+func forEachSeed(t *testing.T, property func(r *rig, random *rand.Rand)) {
+	t.Helper()
+	t.Parallel()
+	for seed := *firstSeed; seed < *firstSeed+uint64(*sequences); seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { property(newRig(t), rand.New(rand.NewPCG(seed, 0))) })
+	}
+}
+
+// connect returns a new engine, as each run of Terraform has.
+func (r *rig) connect() *cluster.Cluster {
+	return cluster.New(cluster.Connection{Host: r.proxy.URL, Token: testcluster.AdminToken, CACertificate: shared.Cluster.CA}, r.options)
+}
+
+func (r *rig) parse(documents ...string) []*manifest.Object {
+	r.Helper()
+	objects, err := manifest.Parse(manifest.Text{Name: "test.yaml", Data: []byte(strings.Join(documents, "\n---\n"))})
+	check.NoError(r, err)
+	return objects
+}
+
+func (r *rig) profile(documents []string) cluster.Profile {
+	return cluster.Profile{Objects: r.parse(documents...), Namespace: r.ns, AllowEmpty: true}
+}
+
+// plan is `terraform plan`: a refresh, and a plan.
+func (r *rig) plan(ctx context.Context, documents []string) (*cluster.Plan, error) {
+	engine := r.connect()
+	refreshed, err := engine.Refresh(ctx, r.inventory)
+	if err != nil {
+		return nil, err
+	}
+	r.inventory = refreshed
+	return engine.Plan(ctx, r.profile(documents), r.inventory)
+}
+
+// apply is `terraform apply`: a plan and, in another process, the same plan again and the apply.
+func (r *rig) apply(ctx context.Context, documents []string) error {
+	r.Helper()
+	first, err := r.plan(ctx, documents)
+	if err != nil || !first.Pending {
+		return err
+	}
+	engine := r.connect()
+	second, err := engine.Plan(ctx, r.profile(documents), r.inventory)
+	if err != nil {
+		return err
+	}
+	check.Equal(r, diffsOf(second), diffsOf(first))
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	outcome, err := engine.Apply(ctx, r.profile(documents), r.inventory, second.Hashes)
+	stored, parseErr := cluster.ParseInventory(outcome.Inventory.String())
+	check.NoError(r, parseErr)
+	r.inventory = stored
+	return err
+}
+
+func (r *rig) settled(documents []string) {
+	r.Helper()
+	plan, err := r.plan(r.Context(), documents)
+	check.NoError(r, err)
+	check.Equal(r, diffsOf(plan), map[string]string{})
+	check.Equal(r, plan.Pending, false)
+}
+
+func diffsOf(plan *cluster.Plan) map[string]string {
+	diffs := map[string]string{}
+	for _, change := range plan.Changes {
+		diffs[change.Name()] = change.Diff(diff.Options{ContextLines: 2}).Text
+	}
+	return diffs
+}
+
+func (r *rig) api(kind string) dynamic.ResourceInterface {
+	resource := schema.GroupVersionResource{Version: "v1", Resource: strings.ToLower(kind) + "s"}
+	switch kind {
+	case "Namespace":
+		return shared.Cluster.Dynamic.Resource(resource)
+	case "Deployment":
+		resource.Group = "apps"
+	}
+	return shared.Cluster.Dynamic.Resource(resource).Namespace(r.ns)
+}
+
+func (r *rig) create(document string) *unstructured.Unstructured {
+	r.Helper()
+	object := r.parse(document)[0]
+	created, err := r.api(object.ID.Kind).Create(r.Context(), &unstructured.Unstructured{Object: object.Content}, metav1.CreateOptions{})
+	check.NoError(r, err)
+	return created
+}
+
+func (r *rig) createNamespace(name string) {
+	r.create("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}")
+}
+
+// get returns nil for an object that is absent.
+func (r *rig) get(kind, name string) *unstructured.Unstructured {
+	r.Helper()
+	live, err := r.api(kind).Get(r.Context(), name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	check.NoError(r, err)
+	return live
+}
+
+// tryPatch lets the server refuse, as it may a random edit.
+func (r *rig) tryPatch(kind, name string, patchType types.PatchType, patch string, subresources ...string) {
+	r.Helper()
+	options := metav1.PatchOptions{FieldManager: "by-hand"}
+	if patchType == types.ApplyPatchType {
+		options = metav1.PatchOptions{FieldManager: "another-applier", Force: new(true)}
+	}
+	_, err := r.api(kind).Patch(r.Context(), name, patchType, []byte(patch), options, subresources...)
+	r.Logf("patch %s/%s %s: %v", kind, name, patch, err)
+	if !apierrors.IsNotFound(err) && !apierrors.IsInvalid(err) {
+		check.NoError(r, err)
+	}
+}
+
+func asJSON(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -1,0 +1,141 @@
+package cluster_test
+
+import (
+	"context"
+	"hash/fnv"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+func TestOneCleanApplyMendsAnySeriesOfEditsAndFailures(t *testing.T) {
+	forEachSeed(t, func(r *rig, random *rand.Rand) {
+		strangers := map[slot]string{}
+		for _, kind := range kinds {
+			s := slot{kind, "stranger"}
+			strangers[s] = r.create(randomManifest(random, s)).GetResourceVersion()
+		}
+		m := model{}
+		for range 16 {
+			switch random.IntN(8) {
+			case 0, 1, 2:
+				s := randomSlot(random)
+				m[s] = randomManifest(random, s)
+				r.Logf("declare %v", s)
+			case 3:
+				if len(m) > 0 {
+					delete(m, pick(random, m.slots()...))
+				}
+			case 4:
+				r.editByHand(random, m, "patch", "scale", "reorder", "delete")
+			default:
+				r.applyWithFailures(random.Uint64(), m)
+			}
+		}
+
+		r.proxy.Intercept(nil)
+		check.NoError(r, r.apply(r.Context(), m.documents()))
+		r.settled(m.documents())
+		r.requireClusterToBe(m, strangers)
+	})
+}
+
+// applyWithFailures may fail. Each request's fate follows from the seed, its address and how often
+// it was sent, and so not from the order in which parallel requests arrive.
+func (r *rig) applyWithFailures(seed uint64, m model) {
+	ctx, interrupt := context.WithCancel(r.Context())
+	defer interrupt()
+	var mu sync.Mutex
+	var inFlight sync.RWMutex
+	fates := map[string]*rand.Rand{}
+	r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		inFlight.RLock()
+		defer inFlight.RUnlock()
+		described := testcluster.Describe(request)
+		mu.Lock()
+		key := request.Method + strings.Replace(request.URL.String(), r.ns, "", 1)
+		if fates[key] == nil {
+			hash := fnv.New64()
+			hash.Write([]byte(key))
+			fates[key] = rand.New(rand.NewPCG(seed, hash.Sum64()))
+		}
+		// Writes fail far more often than reads, or few runs would get as far as writing.
+		fate := fates[key].IntN(map[bool]int{true: 14, false: 150}[described.Writes])
+		mu.Unlock()
+		unanswered := func() { server.ServeHTTP(httptest.NewRecorder(), request.WithContext(r.Context())) }
+		switch fate {
+		case 0:
+			testcluster.Refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
+		case 1:
+			testcluster.Refuse(w, http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
+		case 2:
+			testcluster.Refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
+		case 3:
+			testcluster.Drop()
+		case 4:
+			unanswered()
+			testcluster.Drop()
+		case 5:
+			unanswered()
+			interrupt()
+			testcluster.Drop()
+		case 6:
+			http.NotFound(w, request)
+		default:
+			server.ServeHTTP(w, request.WithContext(r.Context()))
+		}
+	})
+	r.Logf("apply: %v", r.apply(ctx, m.documents()))
+	// A write that was abandoned must not land after the next step has begun.
+	r.proxy.Intercept(func(http.ResponseWriter, *http.Request, http.Handler) { testcluster.Drop() })
+	r.proxy.CloseClientConnections()
+	inFlight.Lock()
+	defer inFlight.Unlock()
+}
+
+// requireClusterToBe compares each object with one that is created afresh from its manifest.
+func (r *rig) requireClusterToBe(m model, strangers map[slot]string) {
+	r.Helper()
+	expected := maps.Clone(m)
+	for _, kind := range kinds {
+		list, err := r.api(kind).List(r.Context(), metav1.ListOptions{})
+		check.NoError(r, err)
+		for _, live := range list.Items {
+			s := slot{kind, live.GetName()}
+			if version, isStranger := strangers[s]; isStranger {
+				check.Equal(r, live.GetResourceVersion(), version)
+				delete(strangers, s)
+				continue
+			}
+			if expected[s] == "" {
+				r.Fatalf("%v was not pruned", s)
+			}
+			twin := &unstructured.Unstructured{Object: tree.With(r.parse(expected[s])[0].Content, "twin", "metadata", "name")}
+			twin, err = r.api(kind).Create(r.Context(), twin, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			check.NoError(r, err)
+			check.Equal(r, substance(&live), substance(twin))
+			delete(expected, s)
+		}
+	}
+	check.Equal(r, len(expected)+len(strangers), 0)
+}
+
+// substance leaves out what is allocated, and what the hand edits may rightly have left behind:
+// labels and ports of their own, which keep their owner when the manifest drops them.
+func substance(live *unstructured.Unstructured) map[string]any {
+	content := tree.Without(tree.Without(live.Object, "spec", "clusterIP"), "spec", "clusterIPs")
+	labels := live.GetLabels()
+	maps.DeleteFunc(labels, func(name, value string) bool { return name == "foreign" || value == "edited" })
+	return map[string]any{"labels": labels, "data": content["data"], "spec": content["spec"]}
+}

@@ -1,0 +1,158 @@
+package expand_test
+
+import (
+	"bytes"
+	"crypto/md5"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+)
+
+var options = expand.Options{
+	Cluster: expand.Cluster{Name: "blue", Region: "us-west-2", Version: "1.34"},
+	Parameters: map[string]any{
+		"n": 3.0, "million": 1e6, "half": 0.5, "big": int64(9007199254740993), "off": "false",
+		"db": map[string]any{"host": "pg", "port": int64(5432)}, "empty": "",
+	},
+}
+
+// run expands the files in the folder "src", and returns the output of "z.gotpl.txt".
+func run(t *testing.T, template string, files check.Files, options expand.Options) (string, *expand.Result, error) {
+	t.Helper()
+	all := check.Files{"src/z.gotpl.txt": template}
+	maps.Copy(all, files)
+	t.Chdir(check.Folder(t, all))
+	result, err := expand.Expand(t.Context(), "src", options)
+	if err != nil {
+		return "", nil, err
+	}
+	return string(result.Files[len(result.Files)-1].Data), result, nil
+}
+
+var files = check.Files{
+	"src/a.gotpl.txt":      `{{ $_ := set .Parameters "earlier" "seen" }}`,
+	"src/conf/x.gotpl.ini": `{{ "{{ once }}" }} {{ fileContents "y.ini" }}`,
+	"src/conf/y.ini":       " {{ .Cluster }}\n",
+	"src/conf/sub/skipped": "",
+	"src/lib/labels.tpl":   `{{ define "name" }}{{ .Cluster }}-app{{ end }}{{ define "twice" }}a{{ end }}{{ define "loop" }}{{ include "loop" . }}{{ end }}`,
+	"src/lib/other.tpl":    `{{ define "twice" }}b{{ end }}{{ define "fails" }}{{ .Parameters.absent }}{{ end }}`,
+	"src/lib/foreign.tpl":  `{{ range service "db" }}{{ $labels }}`,
+	"src/cycle/a.txt":      `{{ fileContents "b.txt" }}`,
+	"src/cycle/b.txt":      `{{ fileContents "a.txt" }}`,
+	"outside.txt":          "",
+}
+
+func TestTemplates(t *testing.T) {
+	for template, want := range map[string]string{
+		`{{ .ShortRegion }} {{ .Version }} [{{ .ExpandedPath }}] {{ .ServerSideApply }}`:                                                               "usw2 1.34 [] false",
+		`{{ with .Parameters }}{{ .million }} {{ .big }} {{ .half }} {{ add .n 1 }} {{ until .n }}{{ end }}`:                                           "1000000 9007199254740993 0.5 4 [0 1 2]",
+		`{{ with .Parameters }}{{ gt .n 1 }} {{ gt .n 1.0 }} {{ eq .n 3.0 }} {{ eq .n 1 3 }} {{ lt .half 1 }} {{ ne .big 9007199254740992 }}{{ end }}`: "true true true true true true",
+		`{{ printf "%.0f %d %05.1f %v" .Parameters.n .Parameters.n .Parameters.n .Parameters.million }}`:                                               "3 3 003.0 1000000",
+		`{{ eq (lookup .Parameters "absent") "x" }} {{ eq (lookup .Parameters "absent") nil }} {{ eq true true }} {{ lt "a" "b" }}`:                    "false true true true",
+		`{{ lookup .Parameters "db.port" }} {{ pathLookup "db.absent.deeper" .Parameters | default "none" }}`:                                          "5432 none",
+		`{{ keys .Parameters.db }} {{ values .Parameters.db }}`:                                                                                        "[host port] [pg 5432]",
+		`{{ keys (toYaml . | fromYaml) }}`:                                        "[accountID accountName cluster configHash environment expandedPath kubeConfig parameters region serverSideApply version]",
+		`{{ .Parameters.earlier }}`:                                               "seen",
+		`{{ if false }}{{ uuidv4 }}{{ end }}{{ now | date "2006" | len }}`:        "4",
+		`{{ fileContents "conf/x.ini" }}|{{ fileContents "conf/x.gotpl.ini" }}`:   "{{ once }} blue|{{ once }} blue",
+		`{{ configMapEntries "conf" }}`:                                           "  x.ini: |\n    {{ once }} blue\n  y.ini: |\n    blue",
+		`{{ rawFile "conf/y.ini" }}`:                                              " {{ .Cluster }}\n",
+		`{{ include "name" . | upper }} {{ template "name" . }}`:                  "BLUE-APP blue-app",
+		`{{ define "name" }}own{{ end }}{{ include "name" . }}`:                   "own",
+		`{{ required "needed" .Parameters.n }} {{ (fromYaml "a: [1000000]").a }}`: "3 [1000000]",
+	} {
+		got, _, err := run(t, template, files, options)
+		check.NoError(t, err)
+		check.Equal(t, got, want)
+	}
+	check.Equal(t, options.Parameters["earlier"], nil)
+}
+
+func TestTemplateErrorsNameTheFileTheLineAndTheRemedy(t *testing.T) {
+	for template, want := range map[string][]string{
+		"\n{{ .Parameters.absent }}":                                    {"src/z.gotpl.txt:2: ", `"absent"`, "lookup"},
+		"\n\n{{ if }}":                                                  {"src/z.gotpl.txt:3: missing value for if"},
+		`{{ lookup .Parameters "db.host.x" }}`:                          {`"db.host" is not a map`},
+		`{{ gt .Parameters.off 1 }}`:                                    {"incompatible types", "values"},
+		`{{ required "say which" .Parameters.empty }}`:                  {"src/z.gotpl.txt:1: ", "say which"},
+		`{{ genCA "a" 1 }}`:                                             {"genCA", "random or tls provider"},
+		`{{ fileContents "absent" }}`:                                   {"src/z.gotpl.txt:1: ", "src/absent: no such file"},
+		`{{ rawFile "../outside.txt" }}`:                                {"outside the source"},
+		`{{ include "fails" . }}`:                                       {"src/lib/other.tpl:1: ", "included from src/z.gotpl.txt"},
+		`{{ include "twice" . }}`:                                       {"defined in both src/lib/labels.tpl and src/lib/other.tpl"},
+		`{{ template "absent" }}`:                                       {"not defined", "src/lib/foreign.tpl:1"},
+		`{{ fileContents "cycle/a.txt" }}`:                              {"include cycle: src/cycle/a.txt -> src/cycle/b.txt -> src/cycle/a.txt"},
+		`{{ include "loop" . }}`:                                        {"src/lib/labels.tpl:1: ", "past the limit of 200 levels"},
+		`{{ range 99999999999 }}{{ end }}`:                              {"src/z.gotpl.txt: the template loops past the limit"},
+		`{{ until 9999999999 }}`:                                        {"src/z.gotpl.txt:1: ", "past the limit"},
+		`{{ repeat 9999999999 "x" }}`:                                   {"src/z.gotpl.txt:1: ", "past the limit"},
+		`{{ $s := "x" }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}`:  {"src/z.gotpl.txt:1: ", "past the limit"},
+		`{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`: {"src/z.gotpl.txt:1: ", "maximum template depth"},
+	} {
+		_, _, err := run(t, template, files, options)
+		check.Error(t, err, want...)
+	}
+}
+
+func TestAFileBesideItsTemplateIsAnError(t *testing.T) {
+	_, _, err := run(t, "", check.Files{"src/z.txt": ""}, options)
+	check.Error(t, err, "src/z.gotpl.txt", "src/z.txt")
+}
+
+func TestConfigHashCoversFilesInWalkOrderAndThenParameters(t *testing.T) {
+	const template = "{{ .ConfigHash }}"
+	// Walk visits the folder "a" before "a.txt", although "a.txt" sorts before "a/b".
+	files := check.Files{"src/a/b": "1\r\n", "src/a.txt": "2", "src/.hidden": "0"}
+	for parameters, options := range map[string]expand.Options{
+		"{}":                   {Secrets: map[string]any{"password": "x"}},
+		`{"a":1,"b":"\u003c"}`: {Parameters: map[string]any{"b": "<", "a": 1.0}},
+	} {
+		got, _, err := run(t, template, files, options)
+		check.NoError(t, err)
+		check.Equal(t, got, fmt.Sprintf("%x", md5.Sum([]byte("01\r\n2"+template+parameters))))
+	}
+}
+
+func TestOnlyAConditionThatTestsFalseBareIsWarnedOf(t *testing.T) {
+	for condition, warns := range map[string]bool{
+		"if .Parameters.off": true, "with $.Parameters.off": true, "if and true (not .Parameters.off)": true,
+		`if lookup .Parameters "off"`: true, `if .Parameters.off | default "x"`: true,
+		`if eq .Parameters.off "true"`: false, `if .Parameters.off | eq "true"`: false, "if .Parameters.empty": false,
+	} {
+		_, result, err := run(t, "\n{{ "+condition+" }}{{ end }}", nil, options)
+		check.NoError(t, err)
+		if got := strings.Contains(fmt.Sprint(result.Warnings), `src/z.gotpl.txt:2: parameter "off"`); got != warns {
+			t.Errorf("%s: got warnings %q", condition, result.Warnings)
+		}
+	}
+}
+
+func FuzzEveryLineOfOutputMapsToALineOfTheTemplate(f *testing.F) {
+	f.Add("a\n{{- range until 2 }}\nb: {{ toYaml $.Parameters.db }}{{ else }}c{{ end }}\n{{ define `d` }}e\n{{ end }}{{ include `d` . }}")
+	f.Add("{{ if not .Parameters.off }}{{ else if index .Parameters `n` | eq 1.0 }}{{ printf `%f` 1 }}{{ end }}")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, template string) {
+		if strings.Contains(template, "getHostByName") {
+			return
+		}
+		check.NoError(t, testprogram.WriteFiles(dir, check.Files{"a.gotpl.yaml": template}))
+		result, err := expand.Expand(t.Context(), dir, options)
+		if err != nil {
+			check.Error(t, err, "a.gotpl.yaml")
+			return
+		}
+		file := result.Files[0]
+		check.Equal(t, len(file.Lines), len(slices.Collect(bytes.Lines(file.Data))))
+		for _, line := range file.Lines {
+			if line < 1 || line > 1+strings.Count(template, "\n") {
+				t.Fatalf("line %d is not in the template", line)
+			}
+		}
+	})
+}

@@ -1,0 +1,55 @@
+package provider_test
+
+import (
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+)
+
+func TestASavedPlanSurvivesControllers(t *testing.T) {
+	s := newScene(t)
+	version := func(image string) {
+		// The empty maps are where others will write.
+		app := with(deployment("web", image, "resources: {}"), "spec: {strategy: {}, template: {metadata: {annotations: {}}}}")
+		s.manifests(app, service("web", "{port: 80}"))
+	}
+	version("web:1")
+	s.converge()
+	version("web:2")
+	s.plan()
+
+	s.kubectl("scale", "deployment/web", "--replicas=3")
+	s.kubectl("annotate", "deployment/web", "service/web", "example.com/seen=yes")
+	s.kubectl("rollout", "restart", "deployment/web")
+	s.kubectl("set", "env", "deployment/web", "INJECTED=1")
+	s.kubectl("set", "resources", "deployment/web", "--requests=cpu=1")
+	s.playKubelet("app=web", "Running")
+	s.applySaved()
+	s.is("deployment/web", ".spec.template.spec.containers[0].image", "web:2")
+	s.is("deployment/web", ".spec.replicas", "3")
+	s.settled()
+}
+
+func TestASavedPlanCreatesWhatTheServerAllocatesFor(t *testing.T) {
+	s := newScene(t)
+	s.createNamespace()
+	s.manifests(with(service("web", "{port: 80}"), "spec: {type: NodePort}"), job("once", "app"))
+	check.Lacks(t, s.converge().diffs(), "clusterIP", "nodePort", "controller-uid")
+	s.settledOnCloserLook()
+}
+
+func TestAFileEditedAfterASavedPlanIsNotApplied(t *testing.T) {
+	each(t, map[string]string{"a diff": "", "no_diff": "no_diff = true", "a write-only value": `sensitive_values_wo = "{s: x}"`}, func(s *scene, arguments string) {
+		version := func(value string) {
+			s.write("manifests/a.gotpl.yaml", configMap("a", "k: "+value+`, s: "{{ lookup .Parameters "s" }}"`))
+		}
+		s.profile(arguments)
+		version("one")
+		s.converge()
+		version("reviewed")
+		s.plan()
+		version("sneaked")
+		s.fails([]string{"inconsistent final plan"}, "apply", "tfplan")
+		s.wroteNothing()
+	})
+}
