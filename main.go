@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
@@ -12,6 +13,9 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 	"github.com/kubeapply/terraform-provider-kubeapply/provider"
 )
+
+// gcPercent trades memory for time: most runs are short, and spend much of it on the collector.
+const gcPercent = 250
 
 func main() {
 	debugServer := flag.Bool("debug-server", false, "run by hand, and print the TF_REATTACH_PROVIDERS that makes Terraform use this process")
@@ -25,6 +29,9 @@ func main() {
 	if *debugServer {
 		setLogLevels(*debugLogs)
 	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	server := provider.NewServer()
 	defer server.Close()
@@ -37,9 +44,9 @@ func main() {
 
 // setLogLevels does for a process that is run by hand what Terraform does for its child: without a
 // level, terraform-plugin-log prints everything, and it takes one only from the environment.
-func setLogLevels(debug bool) {
+func setLogLevels(verbose bool) {
 	levels := map[string]string{"TF_LOG_SDK": "WARN", "TF_LOG_PROVIDER_KUBEAPPLY": "WARN"}
-	if debug {
+	if verbose {
 		levels["TF_LOG_PROVIDER_KUBEAPPLY"] = "DEBUG"
 	}
 	for name, level := range levels {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -65,10 +66,19 @@ func configure(d *schema.ResourceData, clones *gitsource.Cache) *config {
 			NoNamespaces: !on("auto_create_namespaces"),
 			NoDeletes:    !on("allow_deletes"),
 			NoDryRun:     !on("server_dry_run"),
-			Log:          func(ctx context.Context, message string) { tflog.Debug(ctx, message) },
+			Log:          requestLog(),
 		})
 	}
 	return c
+}
+
+// requestLog is nil unless a log is asked for. Otherwise each line would still be encoded, sent to
+// Terraform and parsed there, only to be dropped.
+func requestLog() func(context.Context, string) {
+	if !slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
+		return nil
+	}
+	return func(ctx context.Context, message string) { tflog.Debug(ctx, message) }
 }
 
 func readConnection(raw block) (connection cluster.Connection, exists bool) {

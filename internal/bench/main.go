@@ -18,20 +18,21 @@ func main() {
 	profiles := flag.Int("profiles", 100, "profiles to split the objects into, in a further run; 0 leaves it out")
 	baseline := flag.Bool("kubectl", true, "time kubectl too")
 	settings := flag.String("settings", "", "further arguments for the provider block, such as concurrency=16")
+	runs := flag.Int("runs", 3, "runs of the provider on the smaller size, of which each step's median counts")
 	flag.Parse()
 
 	dir, err := filepath.Abs(*providerDir)
 	if err != nil {
 		log.Fatal(err)
 	}
-	b := bench{providerDir: dir, settings: *settings}
+	b := bench{providerDir: dir, settings: *settings, runs: max(*runs, 1)}
 	if err := b.report(*objects, *large, *profiles, *baseline); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func (b bench) report(objects, large, profiles int, baseline bool) error {
-	ours, err := b.terraform(objects, 1)
+	ours, err := b.median(objects)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
@@ -16,6 +18,27 @@ var steps = []string{"apply from nothing", "plan, nothing changed", "apply, one 
 
 type bench struct {
 	providerDir, settings string
+	runs                  int
+}
+
+// median evens out a busy machine. kubectl needs no such care: it mostly waits for the network.
+func (b bench) median(objects int) ([]measurement, error) {
+	byStep := make([][]measurement, len(steps))
+	for range b.runs {
+		results, err := b.terraform(objects, 1)
+		if err != nil {
+			return nil, err
+		}
+		for i, result := range results {
+			byStep[i] = append(byStep[i], result)
+		}
+	}
+	medians := make([]measurement, len(steps))
+	for i, results := range byStep {
+		slices.SortFunc(results, func(x, y measurement) int { return cmp.Compare(x.seconds, y.seconds) })
+		medians[i] = results[len(results)/2]
+	}
+	return medians, nil
 }
 
 func (b bench) terraform(objects, profiles int) ([]measurement, error) {

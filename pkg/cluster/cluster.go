@@ -13,7 +13,7 @@ import (
 )
 
 // DefaultConcurrency is the number of requests in flight. docs/performance.md has the reason.
-const DefaultConcurrency = 48
+const DefaultConcurrency = 64
 
 // Options hold for all profiles of a Cluster. The zero value is the default behaviour.
 type Options struct {

@@ -46,7 +46,7 @@ func (c comparison) locally() prediction {
 
 // onServer predicts with dry-runs. It returns an *immutableError if only recreation can help.
 func (c comparison) onServer(ctx context.Context, w writer) (prediction, error) {
-	result, err := w.apply(ctx, c.desired)
+	result, err := w.cluster.sendObject(ctx, w.applyRequest(c.desired))
 	if isInvalid(err) {
 		return c.aroundObstacles(ctx, w)
 	}

@@ -24,6 +24,8 @@ type request struct {
 	query  map[string]string
 	patch  types.PatchType
 	body   any
+	// brief asks for the metadata alone, which spares both sides most of the encoding.
+	brief bool
 	// warn, if set, receives the server's warnings.
 	warn func(string)
 }
@@ -35,6 +37,9 @@ func (c *Cluster) send(ctx context.Context, r request, into any) error {
 
 func (r request) do(ctx context.Context, client *client, into any) error {
 	call := client.rest.Verb(r.method).AbsPath(r.path).MaxRetries(0).SetHeader("Accept", "application/json")
+	if r.brief {
+		call.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json")
+	}
 	for name, value := range r.query {
 		call.Param(name, value)
 	}
@@ -89,10 +94,17 @@ type writer struct {
 	warn     func(string)
 }
 
+// apply returns only the metadata of the result.
 func (w writer) apply(ctx context.Context, content map[string]any) (*object, error) {
+	r := w.applyRequest(content)
+	r.brief = true
+	return w.cluster.sendObject(ctx, r)
+}
+
+func (w writer) applyRequest(content map[string]any) request {
 	r := w.request(http.MethodPatch, w.resource.path(w.id.Namespace, w.id.Name), content)
 	r.patch, r.query["force"] = types.ApplyPatchType, "true"
-	return w.cluster.sendObject(ctx, r)
+	return r
 }
 
 func (w writer) merge(ctx context.Context, patch map[string]any) (*object, error) {
