@@ -3,6 +3,7 @@ VERSION   := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/v
 PLATFORM  := $(shell go env GOOS)_$(shell go env GOARCH)
 PLATFORMS ?= $(PLATFORM)
 PLUGINS   ?= $(HOME)/.terraform.d/plugins
+DIST      ?= dist
 FUZZTIME  ?= 30s
 FLAGS     := -ldflags='-s -w'
 TOOLS     := $(or $(KUBEAPPLY_TOOLS),.tools/env/bin)
@@ -30,7 +31,7 @@ install-kaexpand install-kadiff:
 
 # PLATFORMS is a list such as "linux_arm64 darwin_arm64", or "all".
 dist:
-	go run ./internal/dist dist $(PLATFORMS)
+	go run ./internal/dist "$(DIST)" $(PLATFORMS)
 
 tools:
 	@bash scripts/tools.sh

@@ -37,7 +37,7 @@ func main() {
 	defer server.Close()
 	plugin.Serve(&plugin.ServeOpts{
 		GRPCProviderFunc: func() tfprotov5.ProviderServer { return server },
-		ProviderAddr:     provider.Address,
+		ProviderAddr:     version.Address,
 		Debug:            *debugServer,
 	})
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 )
 
-// Address is the provider's source address.
-const Address = "terraform.local/kubeapply/kubeapply"
-
 // Server is the SDK's server, with the two things that its CustomizeDiff cannot do: give
 // warnings, and plan a map of which only some values are known.
 type Server struct {

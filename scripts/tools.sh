@@ -29,9 +29,7 @@ for installer in micromamba mamba conda; do
     exit 0
   fi
 done
-cat >&2 <<END
-The tests and the demo need a real control plane and Terraform. Either
+echo "The tests and the demo need a real control plane and Terraform. Either
   - install micromamba, mamba or conda, with which this installs them into .tools/env, or
-  - set KUBEAPPLY_TOOLS to a folder that has: ${programs[*]}
-END
+  - set KUBEAPPLY_TOOLS to a folder that has: ${programs[*]}" >&2
 exit 1

@@ -9,12 +9,13 @@ import (
 	"path/filepath"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 )
 
 // Requirements is the block that every module which uses the provider needs.
 const Requirements = `terraform {
   required_providers {
-    kubeapply = { source = "terraform.local/kubeapply/kubeapply" }
+    kubeapply = { source = "` + version.Address + `" }
   }
 }
 `
@@ -27,14 +28,16 @@ type Workspace struct {
 	Env     []string
 }
 
-// New returns a workspace that takes the provider from providerDir, and so needs no init. Its own
-// settings go into home.
+// InHome returns a workspace with a home folder of its own, in which init finds what is installed.
+func InHome(program, dir, home string) *Workspace {
+	return &Workspace{Program: program, Dir: dir, Env: []string{"PATH=", "HOME=" + home, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0"}}
+}
+
+// New is InHome with settings that take the provider from providerDir, so that it needs no init.
 func New(program, dir, home, providerDir string) (*Workspace, error) {
-	settings := fmt.Sprintf("provider_installation {\n  dev_overrides { \"terraform.local/kubeapply/kubeapply\" = %q }\n}\n", providerDir)
-	w := &Workspace{Program: program, Dir: dir, Env: []string{
-		"PATH=", "HOME=" + home, "TF_CLI_CONFIG_FILE=" + filepath.Join(home, "settings.tfrc"),
-		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
-	}}
+	w := InHome(program, dir, home)
+	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(home, "settings.tfrc"))
+	settings := fmt.Sprintf("provider_installation {\n  dev_overrides { %q = %q }\n}\n", version.Address, providerDir)
 	return w, testprogram.WriteFiles(home, map[string]string{"settings.tfrc": settings})
 }
 

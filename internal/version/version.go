@@ -1,5 +1,8 @@
-// Package version holds the release number that all three programs report.
+// Package version names this release.
 package version
 
-// Number is also read by the Makefile, which names the archives after it.
+// Number is also read by the Makefile.
 const Number = "0.1.0"
+
+// Address is the provider's source address.
+const Address = "terraform.local/kubeapply/kubeapply"

@@ -1,0 +1,7 @@
+{{- range .Parameters.queues }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: queue-{{ . }}
+{{- end }}

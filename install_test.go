@@ -1,0 +1,74 @@
+package main_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testterraform"
+)
+
+const plugins = ".terraform.d/plugins"
+
+func runMake(t *testing.T, args ...string) string {
+	t.Helper()
+	return check.Succeeds(t, testprogram.Run(exec.Command("make", args...)))
+}
+
+// requireInit shows that both programs find the provider in a home folder, with no registry.
+func requireInit(t *testing.T, home string) {
+	t.Helper()
+	for _, program := range []string{"terraform", "tofu"} {
+		configuration := testterraform.Requirements + `resource "kubeapply_profile" "a" { source = "." }`
+		workspace := testterraform.InHome(program, check.Folder(t, check.Files{"main.tf": configuration}), home)
+		check.Contains(t, check.Succeeds(t, workspace.Run("init")), "kubeapply v0.1.0")
+		check.Succeeds(t, workspace.Run("validate"))
+	}
+}
+
+func TestMakeInstallIsAllThatInitNeeds(t *testing.T) {
+	home, bin := t.TempDir(), t.TempDir()
+	runMake(t, "install", "PLUGINS="+filepath.Join(home, plugins), "GOBIN="+bin)
+	requireInit(t, home)
+	for _, tool := range []string{"kaexpand", "kadiff"} {
+		check.Equal(t, check.Succeeds(t, testprogram.Run(exec.Command(filepath.Join(bin, tool), "--version"))), tool+" 0.1.0\n")
+	}
+}
+
+func TestTheReleaseZipWorksAsItIs(t *testing.T) {
+	dist, platform := t.TempDir(), runtime.GOOS+"_"+runtime.GOARCH
+	runMake(t, "dist", "DIST="+dist)
+	name := "terraform-provider-kubeapply_0.1.0_" + platform + ".zip"
+	for file, sums := range map[string]string{name: "terraform-provider-kubeapply", "kadiff_0.1.0_" + platform + ".tar.gz": "tools"} {
+		sum := sha256.Sum256([]byte(check.Read(t, filepath.Join(dist, file))))
+		check.Contains(t, check.Read(t, filepath.Join(dist, sums+"_0.1.0_SHA256SUMS")), fmt.Sprintf("%x  %s\n", sum, file))
+	}
+	requireInit(t, check.Folder(t, check.Files{plugins + "/terraform.local/kubeapply/kubeapply/" + name: check.Read(t, filepath.Join(dist, name))}))
+}
+
+func TestTheDemoShowsAChangeAndLeavesNothingBehind(t *testing.T) {
+	temporary := t.TempDir()
+	output := runMake(t, "demo", "TMPDIR="+temporary)
+	check.Contains(t, output, "+      - image: nginx:1.28", "Destroy complete", "Stopping the control plane")
+	left, err := os.ReadDir(temporary)
+	check.NoError(t, err)
+	check.Equal(t, len(left), 0)
+}
+
+func TestWithoutAnInstallerTheToolsSayWhatToInstall(t *testing.T) {
+	dir := check.Folder(t, check.Files{"scripts/tools.sh": check.Read(t, "scripts/tools.sh"), "bin/README": ""})
+	dirname, err := exec.LookPath("dirname")
+	check.NoError(t, err)
+	check.NoError(t, os.Symlink(dirname, filepath.Join(dir, "bin/dirname")))
+	for variable, want := range map[string]string{"": "install micromamba, mamba or conda", dir: "which lacks etcd"} {
+		command := exec.Command("bash", filepath.Join(dir, "scripts/tools.sh"))
+		command.Env = []string{"PATH=" + filepath.Join(dir, "bin"), "KUBEAPPLY_TOOLS=" + variable}
+		check.Error(t, testprogram.Run(command).Err(), want)
+	}
+}

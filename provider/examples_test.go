@@ -1,0 +1,47 @@
+package provider_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+)
+
+const examples = "../examples"
+
+// example replaces the scene's configuration.
+func (s *scene) example(name string) {
+	s.Helper()
+	s.Dir = s.TempDir()
+	check.NoError(s, os.CopyFS(s.Dir, os.DirFS(filepath.Join(examples, name))))
+	s.Env = append(s.Env, "TF_VAR_kubeconfig="+s.cluster.Kubeconfig)
+	check.Succeeds(s, s.Run("get"))
+}
+
+func TestEveryExampleIsValidAndThoseWithoutACloudApply(t *testing.T) {
+	entries, err := os.ReadDir(examples)
+	check.NoError(t, err)
+	names := map[string]string{}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names[entry.Name()] = entry.Name()
+		}
+	}
+	names["resources"] += "/kubeapply_profile"
+	each(t, names, func(s *scene, name string) {
+		s.example(name)
+		check.Succeeds(s, s.Run("fmt", "-check", "-recursive"))
+		check.Succeeds(s, s.Run("validate"))
+		if slices.Contains([]string{"provider", "eks", "gke", "aks"}, name) {
+			return
+		}
+		s.says(s.converge().output, "kubeapply_profile")
+		if name == "plan-review" {
+			s.fails([]string{"deletes or recreates"}, "plan", `-var=queues=["orders"]`)
+			s.apply(`-var=queues=["orders"]`, "-var=allow_loss=true")
+		}
+		s.destroy()
+	})
+}
