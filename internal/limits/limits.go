@@ -1,5 +1,5 @@
 // Package limits holds the bounds on input. Each is far above real use, and exists so that a
-// runaway input is refused by name before it exhausts memory. docs/guides/templates.md lists them.
+// runaway input is refused by name before it exhausts memory. docs/guides/sources.md lists them.
 package limits
 
 const (
