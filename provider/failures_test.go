@@ -83,9 +83,7 @@ func TestAFailedUpdatePrunesNothingAndTracksWhatItMade(t *testing.T) {
 	s.manifests(configMap("old", ""), configMap("kept", ""))
 	s.converge()
 	s.manifests(configMap("new", ""), configMap("kept", ""), deployment("refused", "app", ""))
-	s.onWrite("refused", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		testcluster.Refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
-	})
+	s.refuseWrites("refused")
 	s.applyFails("Deployment/$NS/refused: injected Forbidden")
 	s.exists("configmap/old", "configmap/new")
 	s.has(s.plan().Changes, map[string]string{"apps/v1.Deployment.$NS.refused": "create", "v1.ConfigMap.$NS.old": "delete"})
@@ -260,4 +258,36 @@ func TestADeadAggregatedAPIBlocksNoOtherWork(t *testing.T) {
 	s.says(s.destroy(), "Namespace/$NS: what it holds cannot be established", "dead.example.com")
 	s.gone("configmap/a", "crd/"+widgets)
 	check.Equal(t, fmt.Sprint(s.state()), "map[]")
+}
+
+func (s *scene) refuseWrites(name string) {
+	s.onWrite(name, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		testcluster.Refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
+	})
+}
+
+func TestAFailedReplacementLeavesTheObjectsWithTheOldProfile(t *testing.T) {
+	s := newScene(t)
+	s.profile(createFirst)
+	s.manifests(configMap("a", ""), deployment("web", "app", ""))
+	s.converge()
+	s.refuseWrites("web")
+	s.fails([]string{"injected Forbidden"}, "apply", "-auto-approve", "-replace="+web)
+	s.proxy.Intercept(nil)
+	s.destroy()
+	s.gone("configmap/a", "deployment/web")
+}
+
+func TestAJobThatNoWaitHasSeenCompleteHasNotRun(t *testing.T) {
+	s := newScene(t)
+	s.manifests(configMap("late", ""))
+	s.converge()
+	early := func(manifest string) string { return annotated(manifest, `kubeapply/wave: "-1"`) }
+	migration := early(with(job("migrate", "app"), "spec: {ttlSecondsAfterFinished: 0}"))
+	s.manifests(configMap("late", ""), migration, early(deployment("refused", "app", "")))
+	s.refuseWrites("refused")
+	s.applyFails("injected Forbidden")
+	s.kubectl("delete", "job/migrate")
+	s.manifests(configMap("late", ""), migration)
+	s.says(s.plan().Changes[s.fill("batch/v1.Job.$NS.migrate")], "create")
 }

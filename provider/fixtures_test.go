@@ -76,14 +76,15 @@ subjects: [{kind: User, name: %s}]
 `, name, roleKind, role, user)
 }
 
-func role(kind, name, rule string) string {
-	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata:\n  name: %s\nrules: [{%s}]\n", kind, name, rule)
+// role lets its holder get ConfigMaps.
+func role(kind, name string) string {
+	const rule = `{apiGroups: [""], resources: [configmaps], verbs: [get]}`
+	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata:\n  name: %s\nrules: [%s]\n", kind, name, rule)
 }
 
 const (
 	namespace      = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: $NS\n"
 	serviceAccount = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: runner\n"
-	readConfigMaps = `apiGroups: [""], resources: [configmaps], verbs: [get]`
 	widgets        = "widgets.$NS.example.com"
 )
 

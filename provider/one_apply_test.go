@@ -67,7 +67,7 @@ func TestWhatAnObjectNeedsCanComeInTheSameApply(t *testing.T) {
 	// Unlike an administrator, this user may bind only a role that exists.
 	s.create(roleBinding("alice", "ClusterRole", "admin", "alice"))
 	s.connect(s.as(testcluster.AliceToken))
-	s.manifests(pod, roleBinding("reader", "Role", "reader", "bob"), role("Role", "reader", readConfigMaps), serviceAccount)
+	s.manifests(pod, roleBinding("reader", "Role", "reader", "bob"), role("Role", "reader"), serviceAccount)
 	s.says(s.converge().output, "Not checked by the server", `serviceaccount "runner" not found`, `"reader" not found`)
 	s.exists("pod/one", "rolebinding/reader")
 }
@@ -179,4 +179,17 @@ func TestAnUnknownSetValueIsPreviewedWithItsPlaceholder(t *testing.T) {
 	s.profile(fmt.Sprintf(set, `placeholder = jsonencode("grey")`))
 	s.says(s.converge().output, "+  colour: grey")
 	s.is("configmap/a", ".data.colour", "red")
+}
+
+func TestALimitRangeCanBeRaisedAndUsedInOneApply(t *testing.T) {
+	s := newScene(t)
+	limit := func(size string) string {
+		return "{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: " + size + "}}]}}"
+	}
+	s.manifests(limit("1Mi"))
+	s.converge()
+	s.manifests(limit("1Mi"), claim)
+	s.planFails("maximum storage usage")
+	s.manifests(limit("1Gi"), claim)
+	s.converge()
 }

@@ -46,7 +46,11 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 	outputs := map[string]string{}
 	maps.Copy(outputs, planned.textMap("outputs"))
 	maps.Copy(outputs, outcome.Outputs)
-	return r.finish(failure, errors.Join(err, save(d, outcome.Inventory, outputs)))
+	hash := planned.text("resources_hash")
+	if err != nil || hash == "" {
+		hash = manifest.Digest(outcome.Inventory.Hashes())
+	}
+	return r.finish(failure, errors.Join(err, save(d, outcome.Inventory, hash, outputs)))
 }
 
 func (c *config) apply(ctx context.Context, raw, planned block, inventory cluster.Inventory) (cluster.Outcome, error) {
@@ -58,20 +62,22 @@ func (c *config) apply(ctx context.Context, raw, planned block, inventory cluste
 	if err != nil {
 		return untouched, err
 	}
+	if objectsHash(raw, loaded) != planned.text("resources_hash") {
+		return untouched, errors.New("the profile no longer expands to what was planned, so nothing was applied; plan again")
+	}
 	wanted := engineProfile(raw, loaded)
 	// An output that the plan has promised must keep that value until the next refresh.
 	promised := planned.textMap("outputs")
 	wanted.Outputs = slices.DeleteFunc(wanted.Outputs, func(o cluster.Output) bool { return promised[o.Name] != "" })
-	return c.cluster.Apply(ctx, wanted, inventory, planned.textMap("resources"))
+	return c.cluster.Apply(ctx, wanted, inventory)
 }
 
 // save sets every computed attribute, since one that is left null makes each later plan an update.
-func save(d *schema.ResourceData, inventory cluster.Inventory, outputs map[string]string) error {
-	hashes := inventory.Hashes()
+func save(d *schema.ResourceData, inventory cluster.Inventory, hash string, outputs map[string]string) error {
 	errs := []error{
 		d.Set("inventory", inventory.String()),
-		d.Set("resources", hashes),
-		d.Set("resources_hash", manifest.Digest(hashes)),
+		d.Set("resources", inventory.Hashes()),
+		d.Set("resources_hash", hash),
 		d.Set("outputs", outputs),
 	}
 	for _, name := range planOnlyAttributes {

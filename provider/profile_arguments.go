@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
@@ -70,6 +71,17 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		args.Set = append(args.Set, profile.Text{Name: set.text("name"), Value: value})
 	}
 	return profile.Load(ctx, args, c.clones)
+}
+
+// objectsHash is resources_hash. It needs no cluster, so a plan pins the files with it even while
+// the diff is unknown.
+func objectsHash(raw block, loaded *profile.Profile) string {
+	hashes := make([]string, len(loaded.Objects))
+	for i, object := range loaded.Objects {
+		hashes[i] = object.Hash() + cmp.Or(object.ID.Namespace, raw.text("namespace"))
+	}
+	slices.Sort(hashes)
+	return manifest.Digest(hashes)
 }
 
 func engineProfile(raw block, loaded *profile.Profile) cluster.Profile {

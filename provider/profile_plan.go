@@ -11,7 +11,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // customizeDiff leaves its result for Server.PlanResourceChange.
@@ -72,6 +71,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	if inventory.Inherited() {
 		p.report.warn("Files that Segment's provider never applied", newlyApplied(loaded))
 	}
+	attributes["resources_hash"] = cty.StringVal(objectsHash(p.raw, loaded))
 	if p.raw.flag("show_expanded") {
 		attributes["expanded_files"] = mapValue(expandedFiles(loaded))
 	}
@@ -112,7 +112,7 @@ func (p *planner) unknownAttributes() map[string]cty.Value {
 
 func (p *planner) describe(plan *cluster.Plan, attributes map[string]cty.Value) {
 	if plan.Hashes != nil {
-		attributes["resources"], attributes["resources_hash"] = mapValue(plan.Hashes), cty.StringVal(manifest.Digest(plan.Hashes))
+		attributes["resources"] = mapValue(plan.Hashes)
 	}
 	switch {
 	case p.raw.flag("no_diff"):

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
@@ -22,7 +24,7 @@ const createFirst = "lifecycle { create_before_destroy = true }"
 
 func TestRewritingAProfileKeepsEveryObject(t *testing.T) {
 	scaler := "{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}"
-	reader := role("ClusterRole", "$NS", readConfigMaps)
+	reader := role("ClusterRole", "$NS")
 	settings := configMap("a", "k: v")
 	all := join(scaler, reader, settings)
 	each(t, map[string]func(*scene){
@@ -200,7 +202,7 @@ func TestASystemNamespaceAlwaysStays(t *testing.T) {
 
 func TestDestroyOnAnotherClusterSendsNoWrite(t *testing.T) {
 	s := newScene(t)
-	objects := []string{namespace, configMap("a", ""), role("ClusterRole", "$NS", readConfigMaps)}
+	objects := []string{namespace, configMap("a", ""), role("ClusterRole", "$NS")}
 	s.manifests(objects...)
 	s.converge()
 
@@ -281,4 +283,73 @@ func TestATerminatingObjectIsCreatedOnceItHasGone(t *testing.T) {
 	check.Succeeds(t, wait())
 	s.exists("configmap/a")
 	s.settled()
+}
+
+func TestAnOrphanKeepsItsContainerEvenAForcedOne(t *testing.T) {
+	s := newScene(t)
+	const policy = "kubeapply/deletion-policy: "
+	s.manifests(annotated(namespace, policy+"delete"), annotated(crd(), policy+"delete"), annotated(widget("a", ""), policy+"orphan"))
+	s.apply()
+	s.destroy()
+	s.exists("namespace/$NS", "crd/"+widgets, widgets+"/a")
+}
+
+func TestAnObjectWithAClusterWideOwnerKeepsItsNamespace(t *testing.T) {
+	s := newScene(t)
+	s.manifests(namespace)
+	s.apply()
+	s.create(role("ClusterRole", "$NS"))
+	owner := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: $NS, uid: " + s.get("clusterrole/$NS", ".metadata.uid") + "}"
+	s.create(with(claim, "metadata: {ownerReferences: ["+owner+"]}"))
+	s.says(s.destroy(), "it still holds PersistentVolumeClaim/$NS/data")
+	s.exists("pvc/data")
+}
+
+func TestANamespaceGoesAfterTheObjectsOfEveryWave(t *testing.T) {
+	s := newScene(t)
+	s.manifests(namespace, annotated(configMap("early", ""), `kubeapply/wave: "-1"`))
+	s.converge()
+	s.destroy()
+	s.gone("namespace/$NS")
+}
+
+func TestAMoveBetweenUnorderedProfilesIsWarnedOfAndSpared(t *testing.T) {
+	s := newScene(t)
+	s.manifests(claim, configMap("a", "k: one"))
+	s.converge()
+	before := s.uids("pvc/data")
+	s.write("main.tf", profileBlock("web", "manifests", "")+profileBlock("other", "other", ""))
+	s.manifests(configMap("a", "k: two"))
+	s.write("other/claim.yaml", claim)
+	s.says(s.plan().output, "another profile declares", "PersistentVolumeClaim/$NS/data")
+
+	// The old profile prunes after the new one has planned, but before it has written.
+	planned, pruned := make(chan struct{}), make(chan struct{})
+	plans, prunes := sync.OnceFunc(func() { close(planned) }), sync.OnceFunc(func() { close(pruned) })
+	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		switch writes := testcluster.Describe(r).Writes; {
+		case writes && r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/data"):
+			plans()
+			select {
+			case <-pruned:
+			case <-time.After(3 * time.Second):
+			}
+		case writes && strings.HasSuffix(r.URL.Path, "/a"):
+			<-planned
+		case r.Method == http.MethodDelete:
+			defer prunes()
+		}
+		server.ServeHTTP(w, r)
+	})
+	s.applySaved()
+	check.Equal(t, s.uids("pvc/data"), before)
+}
+
+func TestALocalPlanSaysWhatMayBeRecreated(t *testing.T) {
+	s := newScene(t)
+	s.provider("server_dry_run = false")
+	s.manifests(annotated(job("once", "one"), `kubeapply/recreate: "true"`))
+	s.converge()
+	s.manifests(annotated(job("once", "two"), `kubeapply/recreate: "true"`))
+	s.says(s.converge().output, "Objects may be recreated", "Job/$NS/once")
 }

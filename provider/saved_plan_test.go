@@ -1,6 +1,8 @@
 package provider_test
 
 import (
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
@@ -52,4 +54,50 @@ func TestAFileEditedAfterASavedPlanIsNotApplied(t *testing.T) {
 		s.fails([]string{"inconsistent final plan"}, "apply", "tfplan")
 		s.wroteNothing()
 	})
+}
+
+func TestAFileEditIsCaughtAlsoWhileAKindIsUnknown(t *testing.T) {
+	s := newScene(t)
+	s.manifests(claim)
+	s.converge()
+	s.twoProfiles()
+	s.write("first/crd.yaml", crd())
+	s.manifests(claim, widget("a", ""))
+	s.plan()
+	s.manifests(widget("a", ""))
+	s.fails([]string{"inconsistent final plan"}, "apply", "tfplan")
+	s.exists("pvc/data")
+}
+
+func TestAnotherProfileMayAddADefaultToTheCRD(t *testing.T) {
+	s := newScene(t)
+	s.twoProfiles()
+	version := func(host, more string) {
+		s.write("first/crd.yaml", strings.Replace(crd("rules"), "rules: {type: string}",
+			"rules: {type: array, items: {type: object, properties: {host: {type: string}, "+more+"}}}", 1))
+		s.manifests(widget("a", "rules: [{host: "+host+"}]"))
+	}
+	version("one", "")
+	s.converge()
+	version("two", "weight: {type: integer, default: 1}")
+	s.converge()
+	s.is(widgets+"/a", ".spec.rules[0].host", "two")
+}
+
+func TestAWebhookThatIsDownOnlyAtTheSecondPlanIsAwaited(t *testing.T) {
+	s := newScene(t)
+	s.createNamespace()
+	var down atomic.Int64 // how many more calls fail
+	s.webhook("configmaps", configMap("sample", ""), func(map[string]any) verdict {
+		return verdict{Down: down.Add(-1) >= 0, Patch: `[{"op": "add", "path": "/data", "value": {"k": "rewritten"}}]`}
+	})
+	s.twoProfiles()
+	s.write("first/a.yaml", "")
+	s.manifests(configMap("a", "k: one"))
+	s.converge()
+	s.write("first/a.yaml", serviceAccount)
+	s.manifests(with(configMap("a", "k: two"), "metadata: {labels: {a: b}}"))
+	s.plan()
+	down.Store(12)
+	s.applySaved()
 }

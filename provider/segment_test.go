@@ -90,7 +90,7 @@ func TestSegmentsOddIDsAreNotPrunedByMistake(t *testing.T) {
 	s.write("kubeconfig", shared.Cluster.KubeconfigFor(s.proxy.URL, s.ns))
 	s.connect(`config_path = "kubeconfig"`)
 
-	kept := join(configMap("plain", ""), with(role("ClusterRole", "$NS", readConfigMaps), "metadata: {namespace: stray}"),
+	kept := join(configMap("plain", ""), with(role("ClusterRole", "$NS"), "metadata: {namespace: stray}"),
 		"apiVersion: v1\nkind: ConfigMapList\nitems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: listed}}]")
 	s.createNamespace()
 	s.pipe(join(kept, configMap("removed", "")), "apply", "-f", "-")

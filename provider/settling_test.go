@@ -37,7 +37,7 @@ func TestTheSecondPlanIsEmptyWhateverTheServerMakesOfAManifest(t *testing.T) {
 			statefulSet("1024Mi"),
 			secret("texts", "password: x")+"data: {other: eQ==}",
 			aggregatedRole,
-			with(role("ClusterRole", "$NS-part", readConfigMaps), "metadata: {labels: {into: $NS}}"),
+			with(role("ClusterRole", "$NS-part"), "metadata: {labels: {into: $NS}}"),
 			injectedWebhook,
 		)
 		s.converge()
@@ -194,7 +194,7 @@ func TestIgnoredFieldsAreLeftToOthers(t *testing.T) {
 func TestRightsInOneNamespaceAreEnough(t *testing.T) {
 	s := newScene(t)
 	s.createNamespace()
-	s.create(roleBinding("alice", "ClusterRole", "edit", "alice"), role("Role", "get", readConfigMaps), roleBinding("bob", "Role", "get", "bob"))
+	s.create(roleBinding("alice", "ClusterRole", "edit", "alice"), role("Role", "get"), roleBinding("bob", "Role", "get", "bob"))
 	version := func(value string) { s.manifests(configMap("a", "k: "+value), configMap("b", ""), configMap("c", "")) }
 	s.connect(s.as(testcluster.AliceToken))
 	version("one")
@@ -212,4 +212,63 @@ func TestRightsInOneNamespaceAreEnough(t *testing.T) {
 	s.converge()
 	s.destroy()
 	s.gone("configmap/a")
+}
+
+func TestAHotFixThatTheManifestTookOverCanBeRemoved(t *testing.T) {
+	s := newScene(t)
+	plain, fixed := deployment("web", "app", ""), deployment("web", "app", httpProbe+", env: [{name: DEBUG, value: x}]")
+	s.manifests(plain)
+	s.converge()
+	s.kubectl("set", "env", "deployment/web", "DEBUG=x", "THEIRS=x")
+	s.patch("deployment/web", "spec: {template: {spec: {containers: [{name: app, "+httpProbe+"}]}}}")
+	s.manifests(fixed)
+	s.noDiffs(s.converge())
+	s.manifests(plain)
+	s.says(s.converge().diffs(), "name: DEBUG", "-        livenessProbe:")
+	s.is("deployment/web", container+".env[*].name", "THEIRS")
+	s.is("deployment/web", container+".livenessProbe", "")
+}
+
+func TestALocalComparisonSettlesAndKnowsTheUsualDefaults(t *testing.T) {
+	each(t, map[string][2]string{"server_dry_run": {"server_dry_run = false", ""}, "no_diff": {"", "no_diff = true"}}, func(s *scene, c [2]string) {
+		const podName = "{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}"
+		s.provider(c[0])
+		s.profile(c[1] + "\nsensitive_values_wo = \"k: v\"")
+		version := func(replicas string) {
+			s.write("manifests/a.gotpl.yaml", join(secret("db", "k: v"), deployment("reached", "app", "env: ["+podName+", {name: K, value: {{ .Parameters.k }} }]"),
+				with(statefulSet("1Gi"), "metadata: {labels: {v: x"+replicas+"}}"),
+				with(deployment("web", "app", "envFrom: [{secretRef: {name: db}}], env: ["+podName+"]"),
+					`{metadata: {annotations: {kubeapply/restart-on-change: "true"}}, spec: {replicas: `+replicas+"}}")))
+		}
+		version("0")
+		s.converge()
+		version("1")
+		if p := s.converge(); c[1] == "" {
+			s.has(p.Changes, map[string]string{"apps/v1.Deployment.$NS.web": "update: replicas 0 -> 1", "apps/v1.StatefulSet.$NS.db": "update: labels only"})
+		}
+	})
+}
+
+func TestWhatIsLeftToOthersIsNeverReverted(t *testing.T) {
+	s := newScene(t)
+	scaled := annotated(with(deployment("scaled", "app", ""), "spec: {replicas: 0}"), `kubeapply/ignore-fields: spec.replicas, kubeapply/recreate: "true"`)
+	others := join(annotated(secret("db", "password: initial"), "kubeapply/ignore-fields: stringData.password"), deployment("blank", "app", "")+"  replicas:\n")
+	s.manifests(scaled, others)
+	s.converge()
+	s.patch("secret/db", "stringData: {password: rotated}")
+	s.kubectl("scale", "deployment/scaled", "deployment/blank", "--replicas=2")
+	s.settled()
+	s.manifests(strings.ReplaceAll(scaled, "app: scaled", "app: new"), others)
+	s.converge()
+	s.is("deployment/scaled", ".spec.replicas", "2")
+	s.is("secret/db", ".data.password", encode("rotated"))
+}
+
+func TestANewSecretValueDoesNotRerunAJobThatRemovesItself(t *testing.T) {
+	s := newScene(t)
+	s.write("manifests/a.gotpl.yaml", strings.Replace(job("once", "app"), "name: app,", "name: app, args: [{{ .Parameters.k }}],", 1)+"  ttlSecondsAfterFinished: 600\n")
+	s.profile(`sensitive_values_wo = "k: one"`)
+	s.converge()
+	s.profile(`sensitive_values_wo = "k: two"`)
+	s.settled()
 }

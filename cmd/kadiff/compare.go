@@ -69,7 +69,8 @@ func (a *app) compare(oldPath, newPath string) ([]result, error) {
 		old, existed := before.texts[name]
 		updated, exists := after.texts[name]
 		if old != updated || existed != exists {
-			results = append(results, newResult(name, a.compareTexts(name, old, updated), existed, exists))
+			secret := before.inSecret(old) || after.inSecret(updated) || manifest.MayHoldSecret([]byte(old+updated))
+			results = append(results, newResult(name, a.compareTexts(name, old, updated, secret), existed, exists))
 		}
 	}
 	slices.SortFunc(results, func(x, y result) int { return cmp.Or(cmp.Compare(x.Name, y.Name), cmp.Compare(x.RawDiff, y.RawDiff)) })
@@ -111,10 +112,10 @@ func (a *app) compareObjects(before, after namedObject) result {
 	return r
 }
 
-func (a *app) compareTexts(name, before, after string) diff.Result {
+func (a *app) compareTexts(name, before, after string, secret bool) diff.Result {
 	what := ""
 	switch {
-	case manifest.MayHoldSecret([]byte(before)) || manifest.MayHoldSecret([]byte(after)):
+	case secret:
 		what = "text that may hold a secret"
 	case !utf8.ValidString(before) || !utf8.ValidString(after):
 		what = "binary data"

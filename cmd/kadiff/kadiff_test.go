@@ -101,10 +101,22 @@ func TestSecretsAreMaskedInAnyFile(t *testing.T) {
 	t.Parallel()
 	dir := check.Folder(t, check.Files{
 		"old/a.yaml": secret("hunter2"), "new/a.yaml": secret("hunter3"), "new/a.yaml.bak": secret("hunter2"),
+		"old/included.txt": "hunter2\n", "new/included.txt": "hunter3\n",
 	})
 	output := check.Succeeds(t, kadiff(dir, nil, "old", "new", "--format=text"))
 	check.Contains(t, output, "+  password: (sensitive, new)", "a.yaml.bak")
 	check.Lacks(t, output, "hunter", "aHVudGVy")
+}
+
+func TestWhatAFileIsFollowsFromItsContent(t *testing.T) {
+	t.Parallel()
+	dir := check.Folder(t, check.Files{
+		"old/grafana.yaml": "apiVersion: 1\ndatasources: []\n", "new/grafana.yaml": "apiVersion: 1\ndatasources: [a]\n",
+		"old/scheduler.yaml": "apiVersion: a.io/v1\nkind: Settings\n",
+		"old/a.yaml":         configMap("a", "v"), "new/a.yaml": strings.ReplaceAll(configMap("a", "v"), "\n", "\r"),
+	})
+	check.Equal(t, outline(t, kadiff(dir, nil, "old", "new")), []string{"update grafana.yaml +1 -1 null", "delete scheduler.yaml +0 -2 null"})
+	check.Equal(t, outline(t, kadiff(dir, nil, os.DevNull, "old/a.yaml")), []string{"create a.yaml +7 -0 " + head("ConfigMap", "a")})
 }
 
 func TestKubectlCanUseItAsItsDiffer(t *testing.T) {

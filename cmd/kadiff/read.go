@@ -1,11 +1,16 @@
 package main
 
 import (
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"path"
 	"regexp"
+	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -25,9 +30,8 @@ type namedObject struct {
 var (
 	// kubectlName is what `kubectl diff` calls a file: [group.]version.Kind.namespace.name.
 	kubectlName = regexp.MustCompile(`(^|\.)v\d[a-z0-9]*\.[A-Z]\w*\.[-a-z0-9]*\.`)
-	// A file with these keys is meant as a manifest, so a fault in it is an error. Other YAML is
-	// somebody's configuration, and is compared as text.
-	typeKeys      = regexp.MustCompile(`(?m)(^|[{,])["']?(apiVersion|kind)["']?\s*:|^\s+"(apiVersion|kind)"\s*:|^[ \t]+apiVersion:`)
+	// typeKeys marks a file that does not parse as one that was meant to.
+	typeKeys      = regexp.MustCompile(`(?m)(^|[{,\r])\s*["']?apiVersion["']?\s*:`)
 	kustomization = regexp.MustCompile(`(?i)^kustomization(\.ya?ml)?$`)
 	// kubectl writes one of these for an object that is absent.
 	absent = regexp.MustCompile(`^\s*(null|\{\})?\s*$`)
@@ -47,7 +51,7 @@ func (a *app) read(root string, isFile bool) (side, error) {
 		if named && absent.Match(text) {
 			continue
 		}
-		if !named || !typeKeys.Match(text) {
+		if !named || !isManifest(text) {
 			s.texts[file.Path] = string(text)
 			continue
 		}
@@ -66,4 +70,36 @@ func (a *app) read(root string, isFile bool) (side, error) {
 	}
 	errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	return s, errors.Join(errs...)
+}
+
+// isManifest tells a manifest, in which a fault is an error, from somebody's configuration, which
+// is compared as text.
+func isManifest(text []byte) bool {
+	for doc, err := range yamldoc.Documents(text) {
+		if err != nil {
+			return err.OverLimit || typeKeys.Match(text)
+		}
+		content, _ := doc.Value.(map[string]any)
+		if content["kind"] != nil && content["apiVersion"] != nil && (tree.Get(content, "metadata", "name") != nil || content["items"] != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+// inSecret reports whether a text is part of a value of one of the side's Secrets, as a file is
+// that a template has included there.
+func (s side) inSecret(text string) bool {
+	for _, object := range s.objects {
+		if !manifest.IsSecret(object.Content) || strings.TrimSpace(text) == "" {
+			continue
+		}
+		for _, value := range tree.Map(manifest.Tidy(object.Content), "data") {
+			decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value))
+			if strings.Contains(string(decoded), strings.TrimSpace(text)) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -43,7 +44,9 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 		return arguments, errors.New("the source is empty or not yet known; give it as PATH")
 	}
 	arguments.Cluster = a.cluster
-	arguments.Cluster.KubeConfigPath = a.kubeconfig
+	arguments.Cluster.KubeConfigPath = cmp.Or(a.kubeconfig, a.cluster.KubeConfigPath)
+	arguments.Exclude = append(arguments.Exclude, a.exclude...)
+	arguments.TemplatePaths = append(arguments.TemplatePaths, a.templatePaths...)
 
 	for _, name := range a.valueFiles {
 		text, err := os.ReadFile(name)

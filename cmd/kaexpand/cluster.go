@@ -72,7 +72,7 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
-	outcome, err := target.Apply(ctx, wanted, cluster.Inventory{}, plan.Hashes)
+	outcome, err := target.Apply(ctx, wanted, cluster.Inventory{})
 	a.status.Done()
 	for _, event := range outcome.Events {
 		fmt.Println(plaintext.Line(event))

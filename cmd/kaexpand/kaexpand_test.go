@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 var shared check.Shared
@@ -101,11 +102,28 @@ func TestAReusedFolderLosesOnlyWhatKaexpandWrote(t *testing.T) {
 		"src/stays.yaml": configMap("a", "x"), "src/deep/stale.yaml": configMap("b", "x"), "src/edited.txt": "ours", "out/mine.yaml": "mine",
 	})
 	s.stdout("src", "-o", "out")
-	s.write(check.Files{"out/edited.txt": "now mine"})
+	s.write(check.Files{"out/edited.txt": "now mine", "out/deep/stale.yaml": configMap("b", "x")}) // As a git checkout would.
 	check.NoError(t, os.RemoveAll(filepath.Join(s.dir, "src/deep")))
 	check.NoError(t, os.Remove(filepath.Join(s.dir, "src/edited.txt")))
 	check.Contains(t, check.Succeeds(t, s.run("src", "-o", "out")), "no part of this expansion: mine.yaml")
 	check.Equal(t, filesIn(t, filepath.Join(s.dir, "out")), check.Files{"stays.yaml": configMap("a", "x"), "edited.txt": "now mine", "mine.yaml": "mine"})
+}
+
+func TestTheStreamKeepsEveryValue(t *testing.T) {
+	s := newShell(t, check.Files{"a.yaml": configMap("a", `"x\x7f\x9b\N\e"`) + `  "<<": "yes"` + "\n  o: \"0644\"\n  n: [1.5, 9007199254740993, \"1:30\"]"})
+	stream := s.stdout("a.yaml", "-o", "-")
+	check.Lacks(t, stream, "\x1b", "\u009b")
+	content := func(text string) map[string]any {
+		objects, err := manifest.Parse(manifest.Text{Data: []byte(text)})
+		check.NoError(t, err)
+		return objects[0].Content
+	}
+	check.Equal(t, content(stream), content(check.Read(t, filepath.Join(s.dir, "a.yaml"))))
+}
+
+func TestExcludeAndTemplatePathAreFlagsToo(t *testing.T) {
+	s := newShell(t, check.Files{"src/a.gotpl.yaml": configMap("a", `{{ include "v" . }}`), "src/notes.yaml": "a: b", "lib/a.tpl": `{{ define "v" }}shared{{ end }}`})
+	check.Contains(t, s.stdout("src", "--exclude", "notes.yaml", "--template-path", "lib", "-o", "-"), "k: shared")
 }
 
 func TestBadInputWritesNothing(t *testing.T) {

@@ -42,6 +42,8 @@ type app struct {
 	valueFiles     []string
 	parameters     []string
 	jsonParameters []string
+	exclude        []string
+	templatePaths  []string
 	terraformFile  string
 	address        string
 
@@ -76,6 +78,8 @@ func newCommand() *cobra.Command {
 	flags.StringArrayVarP(&a.valueFiles, "values", "f", nil, "a YAML or JSON `FILE` of parameters; repeats, and merges deeply")
 	flags.StringArrayVarP(&a.parameters, "parameter", "p", nil, "a string parameter, as `KEY=VALUE`; repeats, and wins over -f")
 	flags.StringArrayVarP(&a.jsonParameters, "json-parameter", "j", nil, "a typed parameter, as `KEY=JSON`; repeats, and wins over -p")
+	flags.StringArrayVar(&a.exclude, "exclude", nil, "a `GLOB` of files that are no manifests; repeats")
+	flags.StringArrayVar(&a.templatePaths, "template-path", nil, "a further `DIR` of .tpl snippets; repeats")
 	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")
 	flags.StringVar(&a.address, "address", "", "the `ADDRESS` of that profile; without it, the profiles are listed")
 	flags.StringVarP(&a.output, "output", "o", "", "the `DIR` to write to, or - for one YAML stream (default: a new temporary folder)")

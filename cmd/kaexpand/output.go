@@ -1,16 +1,17 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v4"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/cli"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
@@ -52,17 +53,20 @@ func (a *app) write(source string, loaded *profile.Profile) error {
 }
 
 func writeStream(objects []*manifest.Object) error {
-	out := bufio.NewWriter(os.Stdout)
+	var stream strings.Builder
 	for _, object := range objects {
-		text, err := yaml.Marshal(object.Content)
+		text, err := yaml.Dump(object.Content, yaml.WithV2Defaults(), yaml.WithLineWidth(-1))
 		if err != nil {
 			return fmt.Errorf("%s: %w", object.Origin, err)
 		}
-		if _, err := fmt.Fprintf(out, "---\n%s", text); err != nil {
-			return err
-		}
+		stream.WriteString("---\n" + string(text))
 	}
-	return out.Flush()
+	text := stream.String()
+	if cli.IsTerminal(os.Stdout) {
+		text = plaintext.Printable(text)
+	}
+	_, err := os.Stdout.WriteString(text)
+	return err
 }
 
 func writeFiles(dir string, loaded *profile.Profile) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,16 +13,10 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// record is the list of what the last run wrote into an output folder. It is kept in the user's
-// cache, since the folder itself must mirror the source and nothing else.
+// record has a digest of each file that the last run wrote into an output folder. It is kept in
+// the user's cache, since the folder itself must mirror the source and nothing else.
 type record struct {
 	dir, file string
-}
-
-// stamp tells a file from one that someone has put in its place. It holds no hash of the content,
-// which may be a secret.
-type stamp struct {
-	Size, Modified int64
 }
 
 func openRecord(dir string) record {
@@ -32,19 +27,11 @@ func openRecord(dir string) record {
 	return record{dir: dir, file: filepath.Join(cache, "kaexpand", manifest.Digest(paths.Real(dir))+".json")}
 }
 
-func (r record) stampOf(name string) (stamp, error) {
-	info, err := os.Lstat(filepath.Join(r.dir, filepath.FromSlash(name)))
-	if err != nil {
-		return stamp{}, err
-	}
-	return stamp{Size: info.Size(), Modified: info.ModTime().UnixNano()}, nil
-}
-
 // removeStale deletes what the last run wrote, nobody has touched since, and this run does not write.
 func (r record) removeStale(files []expand.File) error {
-	var stale map[string]stamp
+	var stale map[string]string
 	if text, err := os.ReadFile(r.file); err != nil || json.Unmarshal(text, &stale) != nil {
-		return nil //nolint:nilerr // Without a record, nothing is known to be ours.
+		return nil // Without a record, nothing is known to be ours.
 	}
 	for _, file := range files {
 		delete(stale, file.Path)
@@ -55,7 +42,7 @@ func (r record) removeStale(files []expand.File) error {
 	}
 	defer func() { _ = root.Close() }()
 	for name, written := range stale {
-		if now, err := r.stampOf(name); err != nil || now != written {
+		if now, err := root.ReadFile(name); err != nil || digestOf(now) != written {
 			continue
 		}
 		if err := root.Remove(name); err != nil {
@@ -69,16 +56,16 @@ func (r record) removeStale(files []expand.File) error {
 	return nil
 }
 
-func (r record) save(files []expand.File) (err error) {
-	stamps := make(map[string]stamp, len(files))
+func (r record) save(files []expand.File) error {
+	digests := make(map[string]string, len(files))
 	for _, file := range files {
-		if stamps[file.Path], err = r.stampOf(file.Path); err != nil {
-			return err
-		}
+		digests[file.Path] = digestOf(file.Data)
 	}
-	text, _ := json.Marshal(stamps)
+	text, _ := json.Marshal(digests)
 	if err := os.MkdirAll(filepath.Dir(r.file), 0o700); err != nil {
 		return err
 	}
 	return os.WriteFile(r.file, text, 0o600)
 }
+
+func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -33,6 +33,7 @@ func (a *app) fromTerraform() (profile.Arguments, error) {
 		return profile.Arguments{}, fmt.Errorf("%s: %w", a.terraformFile, err)
 	}
 	a.takeClusterFields(found)
+	a.cluster.KubeConfigPath = found.ProviderArgument("config_path").Value
 	a.namespace = cmp.Or(a.namespace, found.Namespace)
 	if len(found.Missing) > 0 {
 		a.status.Note("Warning: the file does not hold %s; give what the templates need with -f, -p or -j", strings.Join(found.Missing, ", "))

@@ -64,7 +64,7 @@ func parseAddress(source string) (address, error) {
 
 	switch {
 	case !urlForm.MatchString(a.repository) && !scpForm.MatchString(a.repository):
-		return a, errors.New("a git address starts with git::https://, git::ssh://, git::file:// or git@HOST:")
+		return a, errors.New("a git address starts with git::https://, git::ssh://, git::file:// or git@HOST")
 	case !refForm.MatchString(a.ref):
 		return a, fmt.Errorf("ref %q is not the name of a branch, tag or commit", a.ref)
 	case !filepath.IsLocal(a.path):

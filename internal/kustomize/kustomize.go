@@ -2,8 +2,10 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -37,21 +39,34 @@ func Build(dir, boundary string, files []expand.File) ([]*manifest.Object, error
 	top, _ := Find(files)
 	fs := newOverlay(dir, boundary, files)
 	built, err := run(fs)
-	switch {
-	case fs.refused != nil:
+	if fs.refused != nil {
 		return nil, fs.refused
-	case err != nil && fs.sawSecret:
-		err = errors.New("its message is withheld, since it may quote a secret; run kustomize build on kaexpand's output to read it")
-		fallthrough
-	case err != nil:
-		return nil, errors.Join(append(fs.faults, fmt.Errorf("%s: kustomize failed: %w", top.Source, err))...)
 	}
-	objects, err := manifest.Parse(manifest.Text{Name: top.Source + " (built)", Data: built})
+	var objects []*manifest.Object
+	if err == nil {
+		objects, err = manifest.Parse(manifest.Text{Name: "its output", Data: built})
+	} else if fs.sawSecret {
+		err = errors.New(cmp.Or(harmless.FindString(err.Error()), "its message is withheld, since it may quote a secret; "+
+			"to read it, take the Secrets and secretGenerator out for a moment"))
+	}
+	if err != nil {
+		// Kustomize knows no lines, so a file's own faults lead.
+		var errs []error
+		for _, text := range fs.suspects {
+			_, fault := manifest.Parse(text)
+			errs = append(errs, fault)
+		}
+		return nil, errors.Join(append(errs, fmt.Errorf("%s: kustomize failed: %w", top.Source, err))...)
+	}
 	for _, object := range objects {
 		object.Origin = manifest.Origin{File: top.Source}
 	}
-	return objects, err
+	return objects, nil
 }
+
+// harmless matches the parts of kustomize's usual errors that name only objects and files.
+var harmless = regexp.MustCompile(`may not add resource with an already registered id: [^\s']+|no (resource matches|matches for Id) [^;']+|` +
+	`failed to find unique target for patch [^\s']+|lstat [^\s']+: no such file or directory|security; file '[^']*' is not in or below`)
 
 func run(fs *overlay) (built []byte, err error) {
 	building.Lock()

@@ -1,16 +1,15 @@
 package kustomize
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"strings"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -23,7 +22,7 @@ type overlay struct {
 
 	// Kustomize swallows some read errors and rewords the rest, so they are kept here.
 	refused   error
-	faults    []error
+	suspects  []manifest.Text
 	sawSecret bool
 }
 
@@ -60,14 +59,16 @@ func (o *overlay) ReadFile(path string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	text := plaintext.Decode(file.Data)
-	o.sawSecret = o.sawSecret || manifest.MayHoldSecret(text)
-	if manifest.HasExtension(path) || isKustomization(filepath.Base(path)) {
-		if err := o.check(file, text); err != nil {
-			return nil, o.refuse(err)
-		}
+	o.sawSecret = o.sawSecret || manifest.MayHoldSecret(file.Data)
+	if err := o.check(path, file); err != nil {
+		return nil, o.refuse(err)
 	}
-	return text, nil
+	// A generator's input must keep its bytes, or its object would get another name than kubectl
+	// gives it. Kustomize copes with CRLF, but not with every byte-order mark.
+	if isYAML(path) && (!utf8.Valid(file.Data) || bytes.HasPrefix(file.Data, []byte("\ufeff"))) {
+		return plaintext.Decode(file.Data), nil
+	}
+	return file.Data, nil
 }
 
 func (o *overlay) refuse(err error) error {
@@ -75,58 +76,4 @@ func (o *overlay) refuse(err error) error {
 		o.refused = err
 	}
 	return err
-}
-
-// check refuses what kustomize must not be given. Other faults count only if the build fails,
-// since the file may be a generator's input, which need not be valid YAML.
-func (o *overlay) check(file expand.File, text []byte) error {
-	source := manifest.Text{Name: file.Source, Data: text, Lines: file.Lines}
-	for doc, err := range yamldoc.Documents(text) {
-		if err != nil {
-			fault := source.Fault(err.Line, err.Related, err.Message)
-			if err.OverLimit || err.Duplicate {
-				return fault
-			}
-			o.faults = append(o.faults, fault)
-			continue
-		}
-		content, _ := doc.Value.(map[string]any)
-		if !isKustomization(filepath.Base(file.Source)) && !isKustomization(file.Path) && content["apiVersion"] != "builtin" {
-			continue
-		}
-		for field, value := range content {
-			if isRemote(field, value) {
-				return source.Fault(doc.Line(field), 0, field+" names a remote address; a build reads only local files, "+
-					"so copy it in, or give it a profile with a git source")
-			}
-		}
-	}
-	return nil
-}
-
-// Kustomize would run git, or download, for an entry of these forms.
-var remote = regexp.MustCompile(`(?i)^([^=\s]*=)?(git::|[a-z]+://|github\.com[/:]|[^/\s@]+@)`)
-
-func isRemote(field string, value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			if isRemote(key, child) {
-				return true
-			}
-		}
-	case []any:
-		for _, item := range value {
-			if isRemote(field, item) {
-				return true
-			}
-		}
-	case string:
-		switch field {
-		case "resources", "bases", "components", "crds", "generators", "transformers", "validators",
-			"configurations", "patchesStrategicMerge", "path", "paths", "files", "envs", "env":
-			return !strings.Contains(value, "\n") && remote.MatchString(value)
-		}
-	}
-	return false
 }

@@ -13,10 +13,15 @@ const (
 	Objects = 50_000
 	// Nesting bounds the depth of YAML, and of templates that include each other.
 	Nesting = 200
-	// AliasValues bounds the values that YAML aliases may add to one file.
-	AliasValues = 1_000_000
+	// Values bounds the lines, commas and brackets of one file, each of which can start a value that
+	// takes a hundred times its size in memory.
+	Values = 3_000_000
+	// AliasGrowth bounds how many times larger YAML aliases may make a file.
+	AliasGrowth = 1000
 	// ListItems bounds a list that a template function builds.
 	ListItems = 1_000_000
+	// TemplateWork bounds the bytes that the functions of one template return, all told.
+	TemplateWork = 2 << 30
 	// TemplateSteps bounds the loop rounds and template calls of one template.
 	TemplateSteps = 5_000_000
 )

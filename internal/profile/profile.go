@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -66,22 +67,15 @@ func Load(ctx context.Context, args Arguments, clones *gitsource.Cache) (*Profil
 	l := loader{source: args.Source, manifests: args.Manifests, options: expand.Options{
 		Cluster: args.Cluster, Parameters: parameters, Exclude: args.Exclude, TemplatePaths: args.TemplatePaths,
 	}}
-	if _, err := os.Stat(args.Source); err != nil && gitsource.IsAddress(args.Source) {
-		if l.options.Boundary, l.source, err = clones.Checkout(ctx, args.Source); err != nil {
-			return nil, err
-		}
+	if err := l.locate(ctx, clones); err != nil {
+		return nil, err
 	}
-
 	p, err := l.loadWithSecrets(ctx, secrets)
 	if err != nil {
 		return nil, err
 	}
 	p.markSensitiveFiles()
-	for _, object := range p.Objects {
-		for _, name := range object.Directives.Unknown {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: annotation %s has no effect; is it misspelt?", object.Origin, name))
-		}
-	}
+	p.Warnings = append(p.Warnings, l.likelyMistakes(p)...)
 	manifest.Sort(p.Objects)
 	return p, nil
 }
@@ -92,13 +86,27 @@ type loader struct {
 	options   expand.Options
 }
 
+// locate turns a git address into a folder.
+func (l *loader) locate(ctx context.Context, clones *gitsource.Cache) (err error) {
+	switch _, absent := os.Stat(l.source); {
+	case absent == nil:
+	case gitsource.IsAddress(l.source):
+		l.options.Boundary, l.source, err = clones.Checkout(ctx, l.source)
+	case strings.Contains(l.source, "://"):
+		err = fmt.Errorf("%s: the only remote sources are git addresses; put git:: before one", gitsource.Redact(l.source))
+	}
+	return err
+}
+
+// load returns, with an error, what it could load in spite of it.
 func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, error) {
 	p := &Profile{sensitiveFiles: map[string]bool{}}
+	var expandErr error
 	if l.source != "" {
 		l.options.Secrets = secrets
-		expanded, err := expand.Expand(ctx, l.source, l.options)
-		if err != nil {
-			return nil, err
+		var expanded *expand.Result
+		if expanded, expandErr = expand.Expand(ctx, l.source, l.options); expanded == nil {
+			return p, expandErr
 		}
 		p.Files, p.Warnings = expanded.Files, expanded.Warnings
 	}
@@ -120,9 +128,13 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	objects, errs := parseAll(texts)
 	p.Objects = append(p.Objects, objects...)
 	if len(p.Objects) > limits.Objects {
-		return nil, fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
+		return p, fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
 	}
 	errs = append(errs, manifest.Duplicates(p.Objects, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+	if expandErr != nil {
+		// What a failed template would have included is not known, so other faults may be none.
+		return p, expandErr
+	}
 	return p, errors.Join(append(errs, buildErr)...)
 }
 

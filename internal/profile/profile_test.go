@@ -138,6 +138,9 @@ func TestFaultsNameTheSourceFileAndLine(t *testing.T) {
 		"a scalar":            {head + "---\njust text", "FILE:6: the document is not a Kubernetes object"},
 		"an item of a list":   {"kind: List\napiVersion: v1\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: a}}\n- {kind: Pod}", "FILE:5: the document has no apiVersion"},
 		"Latin-1":             {head + "data:\n  k: caf\xe9", "FILE:6: a control character, or text that is not UTF-8"},
+		"a no-break space":    {head + "data:\n  a:\u00a0b\n  c: d", "FILE:6: a no-break space"},
+		"a Markdown fence":    {"```yaml\n" + head + "```", "FILE:1: a Markdown fence"},
+		"a comment in JSON":   {"// Note.\n{\n\"kind\": \"A\"}", "FILE:1: a // comment"},
 		"a bad wave":          {head + "  annotations:\n    kubeapply/wave: first", "FILE:6: annotation kubeapply/wave must be a whole number"},
 		"a bad policy":        {head + "  annotations:\n    kubeapply/deletion-policy: keep", "FILE:6: annotation kubeapply/deletion-policy must be"},
 		"JSON":                {"{\n\"kind\": \"A\",\n\"kind\": \"B\"}", `FILE:3: duplicate key "kind", first set at FILE:2`},
@@ -170,8 +173,10 @@ func TestInputPastALimitIsRefusedByName(t *testing.T) {
 		files check.Files
 		want  string
 	}{
-		"an alias bomb":        {check.Files{"src/a.yaml": bomb}, "src/a.yaml:11: aliases expand past the limit"},
-		"one for kustomize":    {check.Files{"src/a.yaml": bomb, "src/kustomization.yaml": "resources: [a.yaml]"}, "src/a.yaml:11: aliases expand"},
+		"an alias bomb":        {check.Files{"src/a.yaml": bomb}, "src/a.yaml:9: aliases expand past the limit"},
+		"one for kustomize":    {check.Files{"src/a.yaml": bomb, "src/kustomization.yaml": "resources: [a.yaml]"}, "src/a.yaml:9: aliases expand"},
+		"one without a suffix": {check.Files{"src/a": bomb, "src/kustomization.yaml": "resources: [a]"}, "aliases expand"},
+		"too many values":      {check.Files{"src/a.gotpl.yaml": "{{ range 3000000 }}- {a: b}\n{{ end }}"}, "src/a.gotpl.yaml:1: the file has more than the limit"},
 		"an alias to itself":   {check.Files{"src/a.yaml": "a: &a [*a]"}, "src/a.yaml:1: nesting is deeper"},
 		"deep nesting":         {check.Files{"src/a.yaml": strings.Repeat("[", 100_000)}, "src/a.yaml:1: nesting is deeper"},
 		"a huge file":          {check.Files{"src/a.yaml": strings.Repeat("#", 33<<20)}, "src/a.yaml: the file is larger than the limit of 32 MB"},
@@ -265,4 +270,88 @@ func TestAWriteOnlyValueMayNotBecomeAKey(t *testing.T) {
 	_, err := load(t, check.Files{"src/a.gotpl.yaml": head + "data:\n  {{ .Parameters.k }}: v"}, profile.Arguments{SensitiveValues: "k: hunter2"})
 	check.Error(t, err, "src/a.gotpl.yaml:1", "decides the name, the keys")
 	check.Lacks(t, err.Error(), "hunter2")
+}
+
+func TestATemplateThatNeedsTheRealValueMasksOnlyItself(t *testing.T) {
+	const picky = `{{ if not (hasPrefix "bob" .Parameters.login) }}{{ fail "who?" }}{{ end }}`
+	other := strings.Replace(head, "name: a", "name: b", 1) + "data: {k: v{{ 1 }} }"
+	for template, warns := range map[string]bool{`{{ (fromJson .Parameters.json).k }}`: false, `{{ index (splitList ":" .Parameters.login) 1 }}`: false,
+		picky + `{{ index (splitList ":" .Parameters.login) 1 }}`: true} {
+		args := profile.Arguments{SensitiveValues: `{login: "bob:hunter2", json: '{"k": "hunter2"}'}`}
+		p, err := load(t, check.Files{"src/a.gotpl.yaml": head + "data:\n  k: " + template, "src/b.gotpl.yaml": other}, args)
+		check.NoError(t, err)
+		check.Equal(t, []bool{manifest.IsSecret(p.Objects[0].Content), manifest.IsSecret(p.Objects[1].Content)}, []bool{true, false})
+		check.Equal(t, strings.Contains(fmt.Sprint(p.Warnings), "src/a.gotpl.yaml"), warns)
+
+		for _, leaky := range []string{head + "data:\n  " + template + ": v", strings.Replace(head, "name: a", "name: a-"+template, 1)} {
+			_, err = load(t, check.Files{"src/a.gotpl.yaml": leaky}, args)
+			check.Error(t, err, "decides the name, the keys")
+		}
+	}
+}
+
+func TestAFileThatLooksLikeAManifestButIsNoneIsWarnedOf(t *testing.T) {
+	files := check.Files{
+		"src/a.gotpl.yaml":    head + `data: {sum: {{ fileContents "b.yaml" | sha256sum }}, self: x{{ rawFile "a.yaml" | len }} }`,
+		"src/b.yaml":          strings.Replace(head, "name: a", "name: b", 1),
+		"src/helm.yaml.gotpl": head,
+	}
+	p, err := load(t, files, profile.Arguments{})
+	check.NoError(t, err)
+	check.Equal(t, len(p.Objects), 1)
+	check.Contains(t, fmt.Sprint(p.Warnings), "src/b.yaml: not applied, since a template includes it", "src/helm.yaml.gotpl: not applied")
+	p, err = load(t, files, profile.Arguments{Exclude: []string{"b.yaml", "*.gotpl"}})
+	check.NoError(t, err)
+	check.Equal(t, p.Warnings, nil)
+}
+
+func TestASourceThatIsOneFileIsAManifestWhateverItsName(t *testing.T) {
+	p, err := load(t, check.Files{"src": head}, profile.Arguments{})
+	check.NoError(t, err)
+	check.Equal(t, len(p.Objects), 1)
+}
+
+func TestAnAddressWithoutItsPrefixKeepsItsCredentialsOutOfTheError(t *testing.T) {
+	_, err := load(t, nil, profile.Arguments{Source: "https://bob:hunter2@127.0.0.1:1/r.git"})
+	check.Error(t, err, "git::")
+	check.Lacks(t, err.Error(), "hunter2")
+}
+
+func TestASubmoduleIsWarnedOf(t *testing.T) {
+	repository := check.Repository(t, check.Files{".gitmodules": "[submodule \"v\"]\n\tpath = app/vendor\n\turl = ../v\n", "app/a.yaml": head, "other/a.yaml": head})
+	for path, want := range map[string]int{"app": 1, "other": 0} {
+		p, err := loadHere(t, profile.Arguments{Source: "git::file://" + repository + "//" + path})
+		check.NoError(t, err)
+		check.Equal(t, len(p.Warnings), want)
+	}
+}
+
+func TestKustomizeErrorsNameTheirSourceAndNoSecret(t *testing.T) {
+	const generator = "secretGenerator: [{name: s, files: [config.yaml]}]\n"
+	for _, c := range []struct{ kustomization, file, want string }{
+		{"resources: [a.yaml]", head + "  labels: {v: 1}", `src/a.yaml:5: label "v" is not a string`},
+		{"resources: [a.yaml]", "apiVersion: v1\nmetadata: {name: a}", "src/a.yaml:1: the document has no kind"},
+		{generator + "resources: [a.yaml]", head + "---\n" + head, "already registered id"},
+		{generator + "resources: [typo.yaml]", "", "src/kustomization.yaml:2: resources names typo.yaml, which does not exist"},
+		{"secretGenerator: [{name: s, files: [twice.yaml]}]", "", `duplicate key "k"`},
+		{"Resources: ['file:///absent']", "", "names a remote address"},
+	} {
+		_, err := load(t, check.Files{
+			"src/kustomization.yaml": c.kustomization, "src/a.yaml": c.file, "src/config.yaml": "k: hunter2", "src/twice.gotpl.yaml": "k: hunter2\nk: b",
+		}, profile.Arguments{})
+		check.Error(t, err, c.want)
+		check.Lacks(t, err.Error(), "hunter2")
+	}
+}
+
+func TestAGeneratorGetsItsInputAsKubectlWould(t *testing.T) {
+	check.Contains(t, contents(t, check.Files{
+		"src/kustomization.yaml": "\ufeffconfigMapGenerator: [{name: a, files: [run.bat=run@2x.bat]}]\r\n", "src/run@2x.bat": "a\r\n",
+	}), `"run.bat":"a\r\n"`)
+}
+
+func TestConcatenatedFilesAreRead(t *testing.T) {
+	object := `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "%s"}}` + "\n"
+	check.Equal(t, contents(t, check.Files{"src/a.json": fmt.Sprintf(object+object, "a", "b")}),
+		contents(t, check.Files{"src/a.yaml": "\ufeff" + head + "---\n\ufeff" + strings.Replace(head, "name: a", "name: b", 1)}))
 }

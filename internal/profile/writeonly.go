@@ -8,16 +8,11 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
-)
-
-// Stand-ins are constants, so that nothing rendered from them tells anything about a secret.
-const (
-	standInText   = "c3RhbmRzIGlu" // valid base64, for templates that decode it
-	standInNumber = int64(7357)
 )
 
 // loadWithSecrets finds the objects that write-only values reach. Searching for a value would miss
@@ -27,54 +22,34 @@ func (l loader) loadWithSecrets(ctx context.Context, secrets map[string]any) (*P
 	if len(secrets) == 0 {
 		return p, err
 	}
-	public, publicErr := l.load(ctx, standIns(secrets, false))
+	standIns := replaceSecrets(secrets, constant)
+	public, publicErr := l.load(ctx, standIns)
 	if err != nil {
 		return nil, withoutSecrets(err, publicErr)
 	}
 	if publicErr != nil {
-		// With nothing to compare against, any template may hold a secret.
-		p.markDiffering(&Profile{}, nil)
-		return p, nil
+		standIns = replaceSecrets(secrets, sameShape)
+		public, publicErr = l.load(ctx, standIns)
 	}
-	if err := checkShapes(p, public); err != nil {
+	if err := checkShapes(p, public, publicErr == nil, wordsOf(secrets)); err != nil {
 		return nil, err
 	}
-
-	renderings := []*Profile{public}
-	// Booleans are tried apart, as they often decide which fields exist.
-	if flipped := standIns(secrets, true); !reflect.DeepEqual(flipped, standIns(secrets, false)) {
-		other, err := l.load(ctx, flipped)
-		if err != nil {
-			other = &Profile{}
+	twins := byKey(public)
+	p.markDiffering(public, twins)
+	for _, object := range p.Objects {
+		if twins[object.ID.Key] == nil {
+			p.Warnings = append(p.Warnings, object.Origin.File+": its objects are masked whole, and their hashes cover no values, "+
+				"since it fails with stand-ins for sensitive_values_wo; keep what needs the real values in a file of its own")
 		}
-		renderings = append(renderings, other)
 	}
-	for _, rendering := range renderings {
-		p.markDiffering(rendering, byKey(public))
+	p.Warnings = slices.Compact(p.Warnings)
+
+	// Booleans are tried apart, as they often decide which fields exist.
+	if flipped := flipBooleans(standIns); !reflect.DeepEqual(flipped, standIns) {
+		other, _ := l.load(ctx, flipped) // What fails to load counts as differing.
+		p.markDiffering(other, twins)
 	}
 	return p, nil
-}
-
-func standIns(secrets map[string]any, flipBooleans bool) map[string]any {
-	out, _ := tree.MapScalars(secrets, func(value any) any {
-		switch value := value.(type) {
-		case bool:
-			return value != flipBooleans
-		case int64, float64:
-			if value == standInNumber {
-				return standInNumber + 1
-			}
-			return standInNumber
-		case string:
-			if value == standInText {
-				return standInText + standInText
-			} else if value != "" {
-				return standInText
-			}
-		}
-		return value
-	}).(map[string]any)
-	return out
 }
 
 func byKey(p *Profile) map[manifest.Key]*manifest.Object {
@@ -108,18 +83,27 @@ func (p *Profile) markDiffering(rendering *Profile, public map[manifest.Key]*man
 }
 
 // checkShapes refuses a write-only value in a name or a key, since plans and state show those.
-func checkShapes(p, public *Profile) error {
+// Where a template failed on the stand-ins, it can only search for the values' words.
+func checkShapes(p, public *Profile, complete bool, words []string) error {
 	var errs []error
-	others := byKey(public)
+	twins := byKey(public)
 	for _, object := range p.Objects {
-		other := others[object.ID.Key]
-		if other == nil || other.ID != object.ID || hasOtherKeys(object.Content, other.Content) ||
-			!reflect.DeepEqual(object.Directives, other.Directives) {
+		twin := twins[object.ID.Key]
+		if twin == nil && (complete || showsAny(object, words)) || twin != nil && !sameOutline(object, twin) {
 			errs = append(errs, fmt.Errorf("%s: a value in sensitive_values_wo decides the name, the keys or the existence of this object, "+
 				"which plans and state would show; pass that part in values, or give the secret as a map and range over it", object.Origin))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func sameOutline(object, twin *manifest.Object) bool {
+	return object.ID == twin.ID && reflect.DeepEqual(object.Directives, twin.Directives) && !hasOtherKeys(object.Content, twin.Content)
+}
+
+func showsAny(object *manifest.Object, words []string) bool {
+	shown := strings.ToLower(fmt.Sprint(object.ID, tree.MapScalars(object.Content, func(any) any { return "" })))
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(shown, strings.ToLower(word)) })
 }
 
 func hasOtherKeys(value, public any) bool {

@@ -59,11 +59,12 @@ func Start(command *exec.Cmd) (wait func() Result) {
 	err := command.Start()
 	return func() Result {
 		result := Result{Command: strings.Join(command.Args, " "), Code: -1}
-		if errors.Is(err, os.ErrNotExist) {
+		switch {
+		case errors.Is(err, os.ErrNotExist):
 			result.Stderr = fmt.Sprintf("%v; run `make tools`, or set KUBEAPPLY_TOOLS to a folder that has it", err)
-		} else if err != nil {
+		case err != nil:
 			result.Stderr = err.Error()
-		} else {
+		default:
 			_ = command.Wait() // The exit code tells.
 			result.Stdout, result.Stderr, result.Code = stdout.String(), stderr.String(), command.ProcessState.ExitCode()
 		}

@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -75,14 +72,14 @@ func entry(mapping *yaml.Node, key string) (name, value *yaml.Node) {
 
 // Documents yields the documents of a file that are not empty. It stops at a syntax error.
 func Documents(data []byte) iter.Seq2[Document, *Error] {
-	return documents(data, &builder{})
+	return documents(data, newBuilder(data, false))
 }
 
 // Value reads a text of one document. Unlike in a manifest, keys stay as they are written, so that
 // a parameter may be called "n" or "on".
 func Value(data []byte) (any, error) {
 	var value any
-	for doc, err := range documents(data, &builder{literalKeys: true}) {
+	for doc, err := range documents(data, newBuilder(data, true)) {
 		if err != nil {
 			return nil, err
 		}
@@ -117,9 +114,18 @@ func nodes(data []byte) iter.Seq2[*yaml.Node, *Error] {
 			yield(nil, overLimit(1, "the file is larger than the limit of %d MB; split it", limits.FileBytes>>20))
 			return
 		}
-		text := plaintext.Decode(data)
-		if node, ok := jsonNode(text); ok {
-			yield(node, nil)
+		// Files that were joined with cat keep their byte-order marks.
+		text := bytes.ReplaceAll(plaintext.Decode(data), []byte("\n\ufeff"), []byte("\n"))
+		if countValues(text) > limits.Values {
+			yield(nil, overLimit(1, "the file has more than the limit of %d lines, commas and brackets; split it", limits.Values))
+			return
+		}
+		if objects := jsonNodes(text); objects != nil {
+			for _, node := range objects {
+				if !yield(node, nil) {
+					break
+				}
+			}
 			return
 		}
 		decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -140,42 +146,11 @@ func nodes(data []byte) iter.Seq2[*yaml.Node, *Error] {
 	}
 }
 
-func syntaxError(text []byte, err error) *Error {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return &Error{Line: 1, Message: "this is not valid YAML"}
+func countValues(text []byte) (count int) {
+	for _, mark := range []string{"\n", ",", "[", "{"} {
+		count += bytes.Count(text, []byte(mark))
 	}
-	line := max(load.Mark.Line, 1)
-	switch {
-	case load.Stage == yaml.ReaderStage:
-		at := bytes.IndexFunc(text, func(r rune) bool {
-			return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r)
-		})
-		return &Error{
-			Line:    1 + bytes.Count(text[:max(at, 0)], []byte("\n")),
-			Message: "a control character, or text that is not UTF-8; save the file as UTF-8",
-		}
-	case strings.Contains(load.Message, "max depth"):
-		return tooDeep(line)
-	case strings.Contains(load.Message, "unknown anchor"):
-		// The library quotes the name, which may be an unquoted password.
-		return &Error{Line: line, Message: "an alias refers to no anchor; quote a value that starts with *"}
-	case indentedWithTab(text, line):
-		return &Error{Line: line, Message: "a tab is used for indentation; YAML needs spaces"}
-	case load.ContextMark.Line > 0 && load.ContextMark.Line != line:
-		message := fmt.Sprintf("invalid YAML: %s, %s that starts at", load.Message, load.ContextMsg)
-		return &Error{Line: line, Message: message, Related: load.ContextMark.Line}
-	}
-	return &Error{Line: line, Message: "invalid YAML: " + load.Message}
-}
-
-func indentedWithTab(text []byte, number int) bool {
-	for line := range bytes.Lines(text) {
-		if number--; number == 0 {
-			return bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t"))
-		}
-	}
-	return false
+	return count
 }
 
 func overLimit(line int, format string, args ...any) *Error {

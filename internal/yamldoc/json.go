@@ -3,17 +3,21 @@ package yamldoc
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 )
 
-// jsonNode reads a text that is one JSON object. YAML parsers reject some valid JSON, such as the
-// surrogate pairs that Python writes for an emoji.
-func jsonNode(text []byte) (*yaml.Node, bool) {
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !utf8.Valid(text) || !json.Valid(text) {
-		return nil, false
+// jsonNodes reads a text that is a series of JSON objects, and returns nil for any other. YAML
+// parsers reject some valid JSON, such as the surrogate pairs that Python writes for an emoji.
+func jsonNodes(text []byte) []*yaml.Node {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !utf8.Valid(text) {
+		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
@@ -21,8 +25,11 @@ func jsonNode(text []byte) (*yaml.Node, bool) {
 	line, counted := 1, int64(0)
 	for {
 		token, err := decoder.Token()
-		if err != nil {
-			return open[0].Content[0], true
+		if errors.Is(err, io.EOF) && len(open) == 1 {
+			return open[0].Content
+		}
+		if err != nil || len(open) > 2*limits.Nesting {
+			return nil
 		}
 		line += bytes.Count(text[counted:decoder.InputOffset()], []byte("\n"))
 		counted = decoder.InputOffset()

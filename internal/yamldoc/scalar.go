@@ -50,7 +50,7 @@ func Plain(text string) any {
 	case ".nan", ".NaN", ".NAN", ".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF", "-.inf", "-.Inf", "-.INF":
 		return math.NaN()
 	}
-	if !strings.Contains("+-.0123456789", text[:1]) {
+	if !strings.ContainsAny(text[:1], "+-.0123456789") {
 		return text
 	}
 	digits := strings.ReplaceAll(text, "_", "")

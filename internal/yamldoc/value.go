@@ -14,8 +14,15 @@ import (
 type builder struct {
 	literalKeys bool
 	aliasLine   int // the outermost alias being copied, or 0
-	aliasValues int
-	aliasBytes  int
+	// aliasRoom is how many more bytes aliases may add.
+	aliasRoom int
+}
+
+// valueBytes is what a value counts for besides its text.
+const valueBytes = 8
+
+func newBuilder(data []byte, literalKeys bool) *builder {
+	return &builder{literalKeys: literalKeys, aliasRoom: min(len(data)*limits.AliasGrowth, limits.FileBytes)}
 }
 
 func (b *builder) value(node *yaml.Node, depth int) (any, *Error) {
@@ -52,11 +59,8 @@ func (b *builder) charge(node *yaml.Node, depth int) *Error {
 	if b.aliasLine == 0 {
 		return nil
 	}
-	b.aliasValues++
-	b.aliasBytes += len(node.Value)
-	if b.aliasValues > limits.AliasValues || b.aliasBytes > limits.FileBytes {
-		return overLimit(b.aliasLine, "aliases expand past the limit of %d values or %d MB in one file",
-			limits.AliasValues, limits.FileBytes>>20)
+	if b.aliasRoom -= valueBytes + len(node.Value); b.aliasRoom < 0 {
+		return overLimit(b.aliasLine, "aliases expand past the limit of %d times the file's size, or %d MB", limits.AliasGrowth, limits.FileBytes>>20)
 	}
 	return nil
 }

@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -41,6 +43,10 @@ func isDeployer(e metav1.ManagedFieldsEntry) bool {
 	}, name)
 }
 
+func isHandEdit(e metav1.ManagedFieldsEntry) bool {
+	return strings.HasPrefix(e.Manager, "kubectl") && e.Subresource == ""
+}
+
 // ownership is who has which fields of a live object.
 type ownership struct {
 	entries []metav1.ManagedFieldsEntry
@@ -49,12 +55,15 @@ type ownership struct {
 	ours     *fields.Set
 	// inherited is what the earlier deployer was told to apply. What it was not told, such as the
 	// defaults, is left with no owner, so that adoption can change none of it.
+	// So are the fields that we share with a hand edit: a hot fix that the manifest has taken over
+	// must go when it leaves the manifest.
 	inherited *fields.Set
 }
 
 func ownershipOf(live *object) ownership {
-	o := ownership{entries: live.GetManagedFields(), inherited: &fields.Set{}}
+	o := ownership{entries: live.GetManagedFields()}
 	o.ours = fields.OwnedBy(o.entries, isOurs)
+	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, isHandEdit))
 	if o.adopting = o.ours.Empty() || annotationOf(live, manifest.AnnotationHash) == ""; o.adopting {
 		shape := o.shape()
 		for _, applied := range []map[string]any{lastApplied(live), o.kubectlApplied(live)} {
@@ -71,11 +80,22 @@ func (o ownership) shape() *fields.Set {
 
 // others returns the fields that keep an owner whatever we apply.
 func (o ownership) others() *fields.Set {
-	return fields.OwnedBy(o.entries, o.stays)
+	all := &fields.Set{}
+	for _, e := range o.entries {
+		all = all.Union(o.leftTo(e))
+	}
+	return all
 }
 
-func (o ownership) stays(e metav1.ManagedFieldsEntry) bool {
-	return !isOurs(e) && (!o.adopting || !isDeployer(e))
+// leftTo returns what another manager's entry keeps when we take over.
+func (o ownership) leftTo(e metav1.ManagedFieldsEntry) *fields.Set {
+	switch {
+	case isOurs(e), o.adopting && isDeployer(e):
+		return &fields.Set{}
+	case isHandEdit(e):
+		return fields.Decode(e).Difference(o.ours)
+	}
+	return fields.Decode(e)
 }
 
 func lastApplied(live *object) map[string]any {
@@ -119,10 +139,37 @@ func (o ownership) takeOver(ctx context.Context, w writer, live *object, obstacl
 	for _, e := range o.entries {
 		if isOurs(e) {
 			ours = e
-		} else if left := fields.Decode(e).RecursiveDifference(obstacles); o.stays(e) && !left.Empty() {
+		} else if left := o.leftTo(e).RecursiveDifference(obstacles); !left.Empty() {
 			add(e, left)
 		}
 	}
 	add(ours, owned)
 	return w.merge(ctx, map[string]any{"metadata": map[string]any{"managedFields": entries, "resourceVersion": live.GetResourceVersion()}})
+}
+
+func (a *applier) noteTaken(it *item, before *object) {
+	if stamp := stampOf(before); stamp != "" && stamp != a.inventory.profile {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.taken[it] = before
+	}
+}
+
+// returnStamps undoes the adoptions of a new profile that has failed. It will not be saved, and
+// the profile that it was to replace could otherwise never delete those objects.
+func (a *applier) returnStamps(ctx context.Context) {
+	if !a.inventory.fresh {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	// Where this fails the object merely stays, and a later destroy says so.
+	_ = each(a.cluster, "", slices.Collect(maps.Keys(a.taken)), func(it *item) error {
+		r, err := a.cluster.resource(ctx, it.id)
+		if err == nil {
+			patch := tree.With(nil, stampOf(a.taken[it]), "metadata", "annotations", manifest.AnnotationProfile)
+			_, err = writer{cluster: a.cluster, resource: r, id: it.id}.merge(ctx, patch)
+		}
+		return err
+	})
 }

@@ -3,9 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -23,17 +21,18 @@ type Outcome struct {
 }
 
 // Apply makes the cluster match a profile, rank by rank, and prunes only when all else has
-// succeeded. If planned is not nil, it must be the Hashes of this profile's Plan.
-func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventory, planned map[string]string) (Outcome, error) {
+// succeeded.
+func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventory) (Outcome, error) {
 	w, err := c.selectWork(ctx, profile, inventory)
-	if err == nil && planned != nil && !maps.Equal(planned, w.hashes()) {
-		err = errors.New("the profile no longer expands to what was planned, so nothing was applied; plan again")
-	}
 	if err != nil {
 		return Outcome{Inventory: inventory.Unfinished()}, err
 	}
 	a := newApplier(w)
 	outputs, err := a.applyAll(ctx)
+	if err != nil {
+		a.doubtUnfinishedJobs()
+		a.returnStamps(ctx)
+	}
 	outcome := a.outcome(err)
 	outcome.Outputs = outputs
 	return outcome, err
@@ -45,15 +44,17 @@ type applier struct {
 	mu      sync.Mutex
 	entries map[manifest.Key]entry
 	events  []string
-	// jobs holds the Jobs that remove themselves, as they were last seen.
-	jobs       map[*item]*object
+	// running holds the Jobs that remove themselves, as last seen, until they are seen to complete.
+	running map[*item]*object
+	// taken holds the objects whose stamp was another profile's, as they were.
+	taken      map[*item]*object
 	namespaces map[string]func() error
 	deleted    map[string]bool // by UID
 }
 
 func newApplier(w *work) *applier {
 	a := &applier{
-		work: w, entries: map[manifest.Key]entry{}, jobs: map[*item]*object{},
+		work: w, entries: map[manifest.Key]entry{}, running: map[*item]*object{}, taken: map[*item]*object{},
 		namespaces: map[string]func() error{}, deleted: map[string]bool{},
 	}
 	for _, e := range w.inventory.entries {
@@ -131,6 +132,7 @@ func (a *applier) applyItem(ctx context.Context, it *item, live *object) error {
 		return err
 	}
 	a.report(verb(live, result), it.id)
+	a.noteTaken(it, live)
 	if err := a.record(ctx, it, result); err != nil || !isCRD(it.id) {
 		return err
 	}
@@ -144,83 +146,13 @@ func (a *applier) isSettled(ctx context.Context, it *item, w writer, live *objec
 	if live == nil || isTerminating(live) {
 		return a.hasRun(ctx, it)
 	}
-	stamp := stampOf(live)
-	shared := stamp != "" && stamp != a.inventory.profile
-	if it.isChanged() || !shared && !it.removesItself() {
+	if it.isUnderway() {
+		return true, nil
+	}
+	if stamp := stampOf(live); it.isChanged() || stamp == "" || stamp == a.inventory.profile {
 		return false, nil
 	}
 	c := a.compare(it, live)
 	predicted, err := c.onServer(ctx, w.rehearsal())
 	return err == nil && !c.owners.adopting && c.change(predicted).Action == "", nil
-}
-
-func verb(before, after *object) string {
-	switch {
-	case before == nil:
-		return "created"
-	case before.GetUID() != after.GetUID():
-		return "recreated"
-	case before.GetResourceVersion() == after.GetResourceVersion():
-		return "unchanged"
-	case stampOf(before) != stampOf(after):
-		return "adopted"
-	}
-	return "updated"
-}
-
-func (a *applier) record(ctx context.Context, it *item, live *object) (err error) {
-	it.uid = string(live.GetUID())
-	e := it.entry()
-	e.UID, e.Hash, e.Fingerprint = it.uid, it.hash, fingerprint(live)
-	if it.removesItself() {
-		e.RanIn, err = a.cluster.namespaceUID(ctx, it.id.Namespace)
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.entries[it.id.Key] = e
-	if it.removesItself() {
-		a.jobs[it] = live
-	}
-	return err
-}
-
-// recordDoubt tracks a new object whose write has failed, so that it can be pruned: an attempt
-// that got no answer may have created it. Refresh settles the doubt.
-func (a *applier) recordDoubt(it *item) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if it.prior == nil {
-		e := it.entry()
-		e.UID = unconfirmed
-		a.entries[it.id.Key] = e
-	}
-}
-
-func (it *item) entry() entry {
-	return entry{ID: it.id, Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave}
-}
-
-func (a *applier) edit(key manifest.Key, change func(*entry)) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if e, ok := a.entries[key]; ok {
-		change(&e)
-		a.entries[key] = e
-	}
-}
-
-func (a *applier) report(verb string, id manifest.ID) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.events = append(a.events, id.Ref()+" "+verb)
-}
-
-func (a *applier) outcome(err error) Outcome {
-	entries := slices.SortedFunc(maps.Values(a.entries), func(x, y entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
-	slices.Sort(a.events)
-	return Outcome{
-		Inventory: Inventory{profile: a.inventory.profile, unfinished: err != nil, entries: entries},
-		Events:    a.events,
-		Warnings:  a.notes.warnings(),
-	}
 }

@@ -29,13 +29,15 @@ func (w *work) compare(it *item, live *object) comparison {
 	return comparison{item: it, live: live, owners: ownershipOf(live), desired: it.desired(live, w.inventory.profile)}
 }
 
-// locally predicts without the server. It errs towards showing a change: it cannot tell a default
-// inside an atomic value from a field that the manifest has dropped.
+// locally predicts without the server. It errs towards showing a change: it cannot tell an unusual
+// default inside an atomic value from a field that the manifest has dropped.
 func (c comparison) locally() prediction {
 	shape := c.owners.shape()
 	wanted := fields.Of(c.desired, shape)
-	unchanged := annotationOf(c.live, manifest.AnnotationHash) == c.item.hash && !c.item.dependsOnSecret()
-	merged := fields.Merger{Wanted: wanted, Owned: c.owners.ours, Unchanged: unchanged}.Merge(c.live.Object, c.desired)
+	unchanged := annotationOf(c.live, manifest.AnnotationHash) == c.item.hash
+	// The hash vouches for neither secret values nor their digest.
+	merger := fields.Merger{Wanted: wanted, Owned: c.owners.ours.Difference(fields.Named(digestPath(c.item.id))), Unchanged: unchanged && !c.item.isSecret(nil)}
+	merged := merger.Merge(c.live.Object, c.desired)
 	kept := wanted.Union(c.owners.others()).Union(fields.Nulled(c.live.Object, c.desired, shape))
 	if unchanged {
 		kept = kept.Union(c.owners.ours)
@@ -57,7 +59,7 @@ func (c comparison) onServer(ctx context.Context, w writer) (prediction, error) 
 	if c.owners.inherited.Empty() {
 		return p, nil
 	}
-	// The inherited fields are not ours until a write, so the dry-run has left them all in place.
+	// The inherited fields are not ours alone until a write, so the dry-run has left them all in place.
 	pruned := fields.Prune(p.content, c.owners.inherited, p.owned.Union(c.owners.others()))
 	if !reflect.DeepEqual(pruned, p.content) {
 		if p.content, err = c.rehearse(ctx, w, pruned); isInvalid(err) {

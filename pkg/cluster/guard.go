@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -21,8 +22,8 @@ const surveyTime = 20 * time.Second
 func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *object, policy manifest.Policy) string {
 	kind := definedKind(live.Object)
 	switch {
-	case isCRD(id) && slices.ContainsFunc(a.items, func(it *item) bool { return it.id.GroupKind() == kind.GroupKind() }):
-		return "the profile still has objects of its kind"
+	case isCRD(id) && a.keepsAny(func(id manifest.ID) bool { return id.GroupKind() == kind.GroupKind() }):
+		return "objects of the profile stay that are of its kind"
 	case policy == manifest.PolicyDelete || isTerminating(live):
 		return ""
 	}
@@ -62,9 +63,8 @@ func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]stri
 		if r.kind == "Event" && manifest.IsBuiltIn(r.Group) || r.kind == "Endpoints" && r.Group == "" {
 			return nil
 		}
-		// What has an owner goes with that owner, which is either counted here or already deleted.
 		found, err := a.cluster.survey(ctx, r, namespace, func(key manifest.Key, o metav1.Object) bool {
-			return len(o.GetOwnerReferences()) == 0 && !isNamespaceFixture(key)
+			return !isNamespaceFixture(key) && !a.goesWithOwners(o, kinds)
 		})
 		mu.Lock()
 		defer mu.Unlock()
@@ -79,11 +79,18 @@ func (a *applier) leftOfKind(ctx context.Context, crd *object) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	return a.cluster.survey(ctx, r, "", func(_ manifest.Key, o metav1.Object) bool {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		owners := o.GetOwnerReferences()
-		return len(owners) == 0 || slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return !a.deleted[string(owner.UID)] })
+	return a.cluster.survey(ctx, r, "", func(_ manifest.Key, o metav1.Object) bool { return !a.goesWithOwners(o, nil) })
+}
+
+// goesWithOwners is true of an object whose owners have all just been deleted, or are of kinds
+// that the survey counts in their own right.
+func (a *applier) goesWithOwners(o metav1.Object, surveyed []resource) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	owners := o.GetOwnerReferences()
+	return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
+		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
+		return !a.deleted[string(owner.UID)] && !slices.ContainsFunc(surveyed, func(r resource) bool { return r.Group == kind.Group && r.kind == kind.Kind })
 	})
 }
 

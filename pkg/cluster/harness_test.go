@@ -112,7 +112,7 @@ func (r *rig) apply(ctx context.Context, documents []string) error {
 	check.Equal(r, diffsOf(second), diffsOf(first))
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	outcome, err := engine.Apply(ctx, r.profile(documents), r.inventory, second.Hashes)
+	outcome, err := engine.Apply(ctx, r.profile(documents), r.inventory)
 	stored, parseErr := cluster.ParseInventory(outcome.Inventory.String())
 	check.NoError(r, parseErr)
 	r.inventory = stored

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type Inventory struct {
 	// unfinished marks a failed apply, so that the next plan is not empty.
 	unfinished bool
 	entries    []entry
+	// fresh marks a profile that has never been saved.
+	fresh bool
 }
 
 type entry struct {
@@ -42,7 +45,13 @@ type entry struct {
 // unconfirmed matches no object, so that only its stamp can show such an entry's object to be ours.
 const unconfirmed = "unconfirmed"
 
-func (e entry) rank() manifest.Rank { return manifest.RankOf(e.ID.Key, e.Wave) }
+// rank is for pruning, in which a container goes after what it holds, whatever their waves.
+func (e entry) rank() manifest.Rank {
+	if isNamespace(e.ID) || isCRD(e.ID) {
+		return manifest.RankOf(e.ID.Key, math.MinInt)
+	}
+	return manifest.RankOf(e.ID.Key, e.Wave)
+}
 
 type inventoryJSON struct {
 	Version    int     `json:"version"`
@@ -53,7 +62,7 @@ type inventoryJSON struct {
 
 // NewInventory returns the empty inventory of a new profile, which has a random ID.
 func NewInventory() Inventory {
-	return Inventory{profile: strings.ToLower(rand.Text())}
+	return Inventory{profile: strings.ToLower(rand.Text()), fresh: true}
 }
 
 // InheritInventory makes an inventory from the `resources` of Segment's provider.

@@ -27,6 +27,11 @@ type item struct {
 
 func newItem(o *manifest.Object) *item {
 	ignored, _ := tree.ParsePaths(o.Directives.IgnoreFields) // manifest.Parse has checked them.
+	for _, path := range ignored {
+		if o.ID.GroupKind() == "Secret" && path[0].Key == "stringData" {
+			path[0].Key = "data" // That is where Tidy puts it.
+		}
+	}
 	return &item{object: o, id: o.ID, content: manifest.Tidy(o.Content), hash: o.Hash(), ignored: ignored}
 }
 
@@ -62,15 +67,7 @@ func (it *item) fault(live *object, err error) error {
 
 // desired returns what to send for an object that is now live, or nil.
 func (it *item) desired(live *object, profile string) map[string]any {
-	content := it.content
-	if live != nil && len(it.ignored) > 0 {
-		// Left out, a field that we own would fall back to its default.
-		current := manifest.Tidy(live.Object)
-		for _, path := range it.ignored {
-			content = path.Copy(content, current)
-		}
-	}
-	content = withServiceAccount(content)
+	content := withServiceAccount(it.withIgnored(live))
 	if len(it.uses) > 0 {
 		content = tree.With(content, it.configDigest(), digestPath(it.id)...)
 	}
@@ -81,6 +78,18 @@ func (it *item) desired(live *object, profile string) map[string]any {
 		content = tree.With(content, profile, "metadata", "annotations", manifest.AnnotationProfile)
 	}
 	return tree.With(content, it.hash, "metadata", "annotations", manifest.AnnotationHash)
+}
+
+// withIgnored returns the manifest with the live values of its ignored fields. Left out, a field
+// that we own would fall back to its default.
+func (it *item) withIgnored(live *object) map[string]any {
+	content := it.content
+	if live != nil {
+		for _, path := range it.ignored {
+			content = path.Copy(content, manifest.Tidy(live.Object))
+		}
+	}
+	return content
 }
 
 // stampOf returns the profile that has an object, or "".

@@ -27,9 +27,26 @@ func (it *item) runsAgain() bool {
 	return it.removesItself() && it.prior != nil && !it.prior.Inherited && it.prior.UID != unconfirmed && it.isChanged()
 }
 
+// isUnderway is true of a Job that was started from this manifest. Nothing about it is compared any
+// more, not even a secret value, since the outcome would depend on whether it is still there.
+func (it *item) isUnderway() bool {
+	return it.removesItself() && !it.isChanged()
+}
+
+// doubtUnfinishedJobs is for an apply that has failed. A Job that it was to wait for, and has not
+// seen complete, must not count as done once it has removed itself.
+func (a *applier) doubtUnfinishedJobs() {
+	for it := range a.running {
+		if e := a.entries[it.id.Key]; a.profile.Wait || it.rank().Wave < a.items[len(a.items)-1].rank().Wave {
+			e.RanIn = ""
+			a.entries[it.id.Key] = e
+		}
+	}
+}
+
 // hasRun reports whether a Job that is absent has run. In a new namespace or cluster it has not.
 func (w *work) hasRun(ctx context.Context, it *item) (bool, error) {
-	if !it.removesItself() || it.isChanged() || it.prior.RanIn == "" {
+	if !it.isUnderway() || it.prior.RanIn == "" {
 		return false, nil
 	}
 	home, err := w.cluster.namespaceUID(ctx, it.id.Namespace)

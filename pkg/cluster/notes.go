@@ -15,10 +15,12 @@ type Warning struct {
 }
 
 const (
-	noteServer    = "The API server has warnings"
-	noteUnchecked = "Not checked by the server"
-	noteAdopted   = "Adopting objects that already exist"
-	noteKept      = "Objects were left in the cluster"
+	noteServer      = "The API server has warnings"
+	noteUnchecked   = "Not checked by the server"
+	noteAdopted     = "Adopting objects that already exist"
+	noteMayRecreate = "Objects may be recreated: only the server can tell, and it was not asked"
+	noteHandOver    = "One profile removes what another profile declares"
+	noteKept        = "Objects were left in the cluster"
 )
 
 // notes collects warnings from many goroutines.

@@ -41,7 +41,7 @@ func (c comparison) aroundObstacles(ctx context.Context, w writer) (prediction, 
 
 	suspects := filter(fields.Extras(manifest.Tidy(merged), p.owned), func(path fieldpath.Path) bool { return isNear(path, refusal) })
 	if err := without(suspects); isInvalid(err) {
-		return p, c.item.classify(ctx, w, refusal)
+		return p, c.classify(ctx, w, refusal)
 	} else if err != nil {
 		return p, err
 	}
@@ -80,21 +80,21 @@ func isNear(path fieldpath.Path, refusal error) bool {
 }
 
 // classify tells an immutable field from an invalid manifest, which no error text does.
-func (it *item) classify(ctx context.Context, w writer, refusal error) error {
-	switch err := it.checkCreatable(ctx, w); {
+func (c comparison) classify(ctx context.Context, w writer, refusal error) error {
+	switch err := checkCreatable(ctx, w, c.desired); {
 	case err == nil:
 		return &immutableError{cause: refusal}
 	case isInvalid(err) || !isRefusal(err):
 		return err
 	default:
-		return withRemedy(refusal, "nor could it be created anew: %s", explain(err, it.isSecret(nil)))
+		return withRemedy(refusal, "nor could it be created anew: %s", explain(err, c.item.isSecret(c.live)))
 	}
 }
 
 // checkCreatable makes sure that an object could be created once the live one is gone. The server
 // reports a name that is taken only after validation and admission.
-func (it *item) checkCreatable(ctx context.Context, w writer) error {
-	_, err := w.rehearsal().create(ctx, it.desired(nil, ""))
+func checkCreatable(ctx context.Context, w writer, content map[string]any) error {
+	_, err := w.rehearsal().create(ctx, content)
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}

@@ -69,6 +69,8 @@ func (w *work) outputItem(o Output) (*item, error) {
 		return nil, fmt.Errorf("output %q: %s could be %s or %s; write Kind.group/namespace/name", o.Name, o.Object, matches[0].id, matches[1].id)
 	case matches[0].isSecret(nil):
 		return nil, o.refuseSecret()
+	case matches[0].removesItself():
+		return nil, fmt.Errorf("output %q: %s removes itself, so there may be nothing to read; drop its ttlSecondsAfterFinished", o.Name, o.Object)
 	}
 	return matches[0], nil
 }

@@ -37,6 +37,7 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	p := &planner{work: w, changes: map[*item]Change{}, ownGates: map[string]bool{}}
 	p.plan = Plan{Hashes: w.hashes(), Pending: inventory.unfinished || len(w.removed) > 0}
 	p.plan.Pending = p.plan.Pending || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes())
+	p.announce()
 	if profile.NoDiff {
 		err = p.withoutDiff(ctx)
 	} else {
@@ -131,10 +132,17 @@ func (p *planner) record(it *item, change Change) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.changes[it] = change
-	if gate := gateOf(it); gate != "" {
+	for _, gate := range gatesChanged(it, change) {
 		p.ownGates[gate] = true
 		p.cluster.run.changing.Store(gate, true)
 	}
+}
+
+// hasGate reports whether this very profile changes a gate, and so only after both of its plans.
+func (p *planner) hasGate(gate string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ownGates[gate]
 }
 
 func (p *planner) setPending() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -25,7 +26,9 @@ func (p *planner) preview(ctx context.Context, it *item, live *object) error {
 		p.record(it, Change{ID: it.id, Action: Recreate, after: it.content, reason: "runs again"})
 		return p.checkCreate(ctx, it, w, live)
 	}
-	if found != nil {
+	if found != nil && it.isUnderway() {
+		return nil
+	} else if found != nil {
 		return p.previewUpdate(ctx, it, w, found, live)
 	}
 
@@ -70,7 +73,7 @@ func (p *planner) checkCreate(ctx context.Context, it *item, w *writer, live *ob
 	_, err := w.apply(ctx, it.desired(nil, p.inventory.profile))
 	if live != nil && isInvalid(err) {
 		// That was an update of the object that is to make way.
-		err = it.checkCreatable(ctx, *w)
+		err = checkCreatable(ctx, *w, it.desired(nil, ""))
 	}
 	_, err = p.excuse(it, live, err)
 	return err
@@ -81,37 +84,68 @@ func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found,
 	c := p.compare(it, found)
 	p.noteAdoption(it, found)
 	if w == nil || live == nil || live.GetUID() != found.GetUID() {
-		p.record(it, c.change(c.locally()))
+		p.recordLocally(it, c, w == nil)
 		return p.checkCreate(ctx, it, w, live)
 	}
 
-	var change Change
-	predicted, err := c.onServer(ctx, *w)
-	excused, settled := false, true
+	predicted, err := p.askServer(ctx, c, *w)
 	if err != nil {
-		change = c.change(c.locally())
-		settled, err = p.excuse(it, live, err)
-		excused = err == nil
-	} else {
-		change = c.change(predicted)
+		settled, refusal := p.excuse(it, live, err)
+		if refusal == nil {
+			if changes := p.recordLocally(it, c, true); !settled && (changes || it.isChanged()) {
+				p.setProvisional(it, "the server cannot show its diff yet")
+			}
+			return nil
+		}
+		immutable, ok := errors.AsType[*immutableError](refusal)
+		if !ok {
+			return refusal
+		}
+		if err := p.mayRecreate(it, immutable.cause); err != nil {
+			return err
+		}
+		predicted = c.locally()
 	}
-	if immutable, ok := errors.AsType[*immutableError](err); ok {
-		err = p.mayRecreate(it, immutable.cause)
+	change := c.change(predicted)
+	if err != nil {
 		change.Action, it.uid = Recreate, ""
-	}
-	if err != nil {
-		return err
 	}
 	p.record(it, change)
 
 	switch {
-	case excused && !settled && (change.Action != "" || it.isChanged()):
-		p.setProvisional(it, "the server cannot show its diff yet")
+	case change.Action != "" && p.cluster.run.changes(defaultsGate(it.id)) && !p.hasGate(defaultsGate(it.id)):
+		p.setProvisional(it, "another profile changes the defaults in its CRD")
 	case it.prior == nil && stampOf(found) != "" && !reflect.DeepEqual(change, c.change(c.locally())):
 		// If that profile deletes the object first, the second plan can only compare locally.
 		p.setProvisional(it, "another profile has it, and may delete it first")
 	}
 	return nil
+}
+
+// askServer waits for a webhook once this run has written, perhaps to restart that very webhook:
+// the plan is then the second, and must come out as the first did.
+func (p *planner) askServer(ctx context.Context, c comparison, w writer) (predicted prediction, err error) {
+	err = repeat(ctx, func() error {
+		predicted, err = c.onServer(ctx, w)
+		return err
+	}, func(err error) time.Duration {
+		if isWebhookDown(err) && p.cluster.run.wrote.Load() {
+			return p.profile.StartTimeout
+		}
+		return 0
+	})
+	return predicted, err
+}
+
+// recordLocally reports whether the object changes. With blind set, the server has not said
+// whether it can be changed in place.
+func (p *planner) recordLocally(it *item, c comparison, blind bool) bool {
+	change := c.change(c.locally())
+	p.record(it, change)
+	if change.Action != "" && blind && it.object.Directives.Recreate {
+		p.notes.add(noteMayRecreate, it.name()+" has the annotation "+manifest.AnnotationRecreate)
+	}
+	return change.Action != ""
 }
 
 // change returns the update that a prediction means. Its Action is "" if nothing would change.
@@ -126,6 +160,8 @@ func (c comparison) change(p prediction) Change {
 func (p *planner) noteAdoption(it *item, found *object) {
 	stamp := stampOf(found)
 	switch {
+	case p.inventory.profile == "" && annotationOf(found, manifest.AnnotationHash) != "":
+		// Without a profile nothing changes hands.
 	case it.prior == nil && stamp != "" && stamp != p.inventory.profile:
 		p.notes.add(noteAdopted, it.id.Ref()+", from profile "+stamp)
 	case it.prior == nil && stamp == "":
@@ -152,6 +188,8 @@ func (p *planner) excuse(it *item, live *object, err error) (settled bool, _ err
 	case lacksDependency(err, it.id), isWebhookDown(err):
 		p.notes.add(noteUnchecked, it.fault(live, err).Error())
 		return false, nil
+	case says(err, allocated) && len(p.removed) > 0:
+		return false, withRemedy(err, "if an object that leaves the profile holds it, remove that in an apply of its own, since pruning comes last")
 	case apierrors.IsForbidden(err) && says(err, noRight):
 		return false, withRemedy(err, "a dry-run needs the right to write; to plan with the right to get alone, set server_dry_run = false")
 	}
@@ -160,7 +198,5 @@ func (p *planner) excuse(it *item, live *object, err error) (settled bool, _ err
 		return false, err
 	}
 	p.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", it.fault(live, err), gate))
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.ownGates[gate], nil
+	return p.hasGate(gate), nil
 }

@@ -4,22 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // Destroy prunes all of an inventory. policy is for the objects that name none.
 func (c *Cluster) Destroy(ctx context.Context, inventory Inventory, policy manifest.Policy) (Outcome, error) {
-	return c.Apply(ctx, Profile{Policy: policy, AllowEmpty: true}, inventory, nil)
+	return c.Apply(ctx, Profile{Policy: policy, AllowEmpty: true}, inventory)
 }
 
 // reasonToKeep says why an object that leaves the profile stays in the cluster, or returns "". It
@@ -28,14 +22,24 @@ func (w *work) reasonToKeep(e entry) string {
 	switch {
 	case w.cluster.options.NoDeletes:
 		return "allow_deletes is false"
-	case cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan:
+	case w.isOrphaned(e):
 		return "its deletion policy is orphan"
 	case isNamespace(e.ID) && isSystemNamespace(e.ID.Name):
 		return "it is a system namespace"
-	case isNamespace(e.ID) && slices.ContainsFunc(w.items, func(it *item) bool { return it.id.Namespace == e.ID.Name }):
-		return "the profile still has objects in it"
+	case isNamespace(e.ID) && w.keepsAny(func(id manifest.ID) bool { return id.Namespace == e.ID.Name }):
+		return "objects of the profile stay in it"
 	}
 	return ""
+}
+
+func (w *work) isOrphaned(e entry) bool {
+	return cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan
+}
+
+// keepsAny reports whether an object that matches is still declared, or is being orphaned.
+func (w *work) keepsAny(matches func(manifest.ID) bool) bool {
+	return slices.ContainsFunc(w.items, func(it *item) bool { return matches(it.id) }) ||
+		slices.ContainsFunc(w.removed, func(e entry) bool { return matches(e.ID) && w.isOrphaned(e) })
 }
 
 // prune deletes what has left the profile, in the reverse of the apply order, and waits for each
@@ -132,85 +136,10 @@ func (a *applier) reasonToSpare(e entry, live *object) string {
 		return "it now belongs to profile " + stamp
 	case stamp == "" && e.UID != "" && e.UID != string(live.GetUID()):
 		return "it is not the object that this profile applied"
+	case a.declaredElsewhere(e.ID.Key):
+		return "another profile declares it"
 	case annotationOf(live, manifest.AnnotationDeletionPolicy) == string(manifest.PolicyOrphan):
 		return "its deletion policy is orphan"
 	}
 	return ""
-}
-
-// deleteGuarded deletes an object just as it was read, unless it is a container that is in use.
-func (a *applier) deleteGuarded(ctx context.Context, id manifest.ID, live *object, policy manifest.Policy) (lingers bool, reasonKept string, err error) {
-	if isNamespace(id) || isCRD(id) {
-		defer a.cluster.run.seal(live)()
-		if reasonKept = a.reasonInUse(ctx, id, live, policy); reasonKept != "" || ctx.Err() != nil {
-			return false, reasonKept, ctx.Err()
-		}
-	}
-	r, err := a.cluster.anyVersion(ctx, id)
-	if err != nil {
-		return false, "", err
-	}
-	a.cluster.run.remember(id.Key, live)
-	// Foreground propagation would wait for every pod, and without a policy a Job orphans them.
-	options := metav1.DeleteOptions{
-		Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},
-		PropagationPolicy: new(metav1.DeletePropagationBackground),
-	}
-	answer, err := a.cluster.sendObject(ctx, request{method: http.MethodDelete, path: r.path(id.Namespace, id.Name), body: options})
-	if err != nil && !isGone(err, id) {
-		return false, "", err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.deleted[string(live.GetUID())] = true
-	return isTerminating(answer), "", nil
-}
-
-// release takes an object out of the inventory and leaves it in the cluster.
-func (a *applier) release(e entry, reason string) {
-	a.notes.add(noteKept, e.ID.Ref()+": "+reason)
-	a.drop(e.ID, "left in the cluster")
-}
-
-func (a *applier) drop(id manifest.ID, verb string) {
-	if verb != "" {
-		a.report(verb, id)
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	delete(a.entries, id.Key)
-}
-
-// awaitGone waits for deleted objects, and takes each out of the map when it has gone. It never
-// removes a finalizer.
-func (c *Cluster) awaitGone(ctx context.Context, lingering map[manifest.ID]*object) error {
-	return poll(ctx, func() (waiting []string, err error) {
-		lives, err := readAll(ctx, c, c.wholeObjects(), slices.Collect(maps.Keys(lingering)))
-		if err != nil {
-			return nil, err
-		}
-		for id, deleted := range lingering {
-			if live := lives[id.Key]; live != nil && live.GetUID() == deleted.GetUID() {
-				waiting = append(waiting, id.Ref()+" is still being deleted"+holdUp(live))
-			} else {
-				delete(lingering, id)
-			}
-		}
-		return waiting, nil
-	})
-}
-
-func holdUp(live *object) string {
-	finalizers := live.GetFinalizers()
-	for _, name := range tree.List(live.Object, "spec", "finalizers") {
-		finalizers = append(finalizers, fmt.Sprint(name))
-	}
-	if len(finalizers) == 0 {
-		return ""
-	}
-	text := "; it is held by the finalizer " + strings.Join(finalizers, ", ") + ", whose controller must be running"
-	if condition := trueCondition(live, "NamespaceFinalizersRemaining"); condition != nil {
-		text += " (" + tree.String(condition, "message") + ")"
-	}
-	return text
 }

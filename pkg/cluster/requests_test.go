@@ -55,7 +55,7 @@ func TestProfilesShareOneDiscoveryAndOneLimit(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range errs {
 		profile := r.profile(configMaps(fmt.Sprint("p", i), 10))
-		group.Go(func() { _, errs[i] = engine.Apply(t.Context(), profile, cluster.NewInventory(), nil) })
+		group.Go(func() { _, errs[i] = engine.Apply(t.Context(), profile, cluster.NewInventory()) })
 	}
 	group.Wait()
 	check.NoError(t, errors.Join(errs...))

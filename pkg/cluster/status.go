@@ -20,6 +20,7 @@ var (
 	webhookDown = regexp.MustCompile(`failed calling webhook "[^"]*"|conversion webhook for .* failed`)
 	noRight     = regexp.MustCompile(`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*"| at the cluster scope)?`)
 	overQuota   = regexp.MustCompile(`(exceeded|failed) quota: [^,:]*`)
+	allocated   = regexp.MustCompile(`is already allocated`)
 	absentNeed  = regexp.MustCompile(`serviceaccount "[^"]*" not found|no PriorityClass with name \S+ was found|` +
 		`RuntimeClass "[^"]*" not found|status unknown for quota: [^,]*`)
 )

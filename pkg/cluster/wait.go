@@ -40,7 +40,7 @@ func poll(ctx context.Context, check func() (waiting []string, err error)) error
 // awaitReady waits until objects are ready, and fails as soon as one never will be.
 func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 	total := len(items)
-	err := poll(ctx, func() (waiting []string, err error) {
+	return poll(ctx, func() (waiting []string, err error) {
 		lives, err := a.readItems(ctx, items)
 		if err != nil {
 			return nil, err
@@ -50,6 +50,7 @@ func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 		for _, it := range items {
 			why, err := a.notReady(ctx, it, lives[it.id.Key])
 			if why == "" && err == nil {
+				delete(a.running, it)
 				continue
 			}
 			pending, failures = append(pending, it), append(failures, it.fault(nil, err))
@@ -60,22 +61,17 @@ func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 		}
 		return waiting, errors.Join(failures...)
 	})
-	// A Job that was not seen to complete must not count as done once it has removed itself.
-	for _, it := range items {
-		a.edit(it.id.Key, func(e *entry) { e.RanIn = "" })
-	}
-	return err
 }
 
 // notReady returns what an object is waiting for, or "", or an error if it has failed.
 func (a *applier) notReady(ctx context.Context, it *item, live *object) (why string, err error) {
 	switch {
 	case live != nil && it.removesItself():
-		a.jobs[it] = live
-	case it.removesItself() && a.jobs[it] == nil:
+		a.running[it] = live
+	case it.removesItself() && a.running[it] == nil:
 		return "", nil // It ran in an earlier apply.
 	case it.removesItself():
-		if live, err = a.cluster.lastState(ctx, it.id, a.jobs[it]); err != nil {
+		if live, err = a.cluster.lastState(ctx, it.id, a.running[it]); err != nil {
 			return "", err
 		}
 	case live == nil:

@@ -63,20 +63,21 @@ func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *objec
 		}
 		return a.send(ctx, it, w, nil)
 	case it.runsAgain() && annotationOf(live, manifest.AnnotationHash) != it.hash:
-		if err := it.checkCreatable(ctx, w); err != nil {
+		if err := checkCreatable(ctx, w, it.desired(nil, "")); err != nil {
 			return nil, err
 		}
 		return a.recreate(ctx, it, w, live, errors.New("the earlier Job is still there"))
 	}
 
 	c := a.compare(it, live)
-	if !c.owners.adopting {
+	if !c.owners.adopting && c.owners.inherited.Empty() {
 		if result, err := a.send(ctx, it, w, live); !isInvalid(err) {
 			return result, err
 		}
 	}
 	predicted, err := c.onServer(ctx, w.rehearsal())
 	if immutable, ok := errors.AsType[*immutableError](err); ok {
+		it.content = it.withIgnored(live)
 		return a.recreate(ctx, it, w, live, immutable.cause)
 	}
 	if err == nil {

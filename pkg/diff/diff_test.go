@@ -50,12 +50,12 @@ func TestSecretValuesAreMaskedButStillDiffer(t *testing.T) {
 }
 
 func TestSummaries(t *testing.T) {
-	const base = `{apiVersion: apps/v1, kind: Deployment, metadata: {labels: {v: a}, annotations: {n: a}}, spec: {replicas: 1, paused: false,
+	const base = `{apiVersion: apps/v1, kind: Deployment, metadata: {labels: {v: a}, annotations: {q: a}}, spec: {replicas: 1, paused: false,
 	  template: {metadata: {labels: {p: a}}, spec: {containers: [{name: app, image: "app:1", env: [{name: A, value: a}]}]}}}}`
 	for edit, want := range map[[2]string]string{
 		{"app:1", "app:2"}:                 "image app:1 -> app:2, restarts pods",
 		{"v: a", "v: b"}:                   "labels only",
-		{"n: a", "n: b"}:                   "annotations only",
+		{"q: a", "q: b"}:                   "annotations only",
 		{"p: a", "p: b"}:                   "labels, restarts pods",
 		{"replicas: 1", "replicas: 3"}:     "replicas 1 -> 3",
 		{"paused: false", "paused: true"}:  "spec.paused",

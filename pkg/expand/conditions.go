@@ -39,20 +39,23 @@ func tested(node parse.Node) []string {
 	case *parse.VariableNode:
 		return parameterIn(node.Ident[1:])
 	case *parse.PipeNode:
-		// In a pipeline, each result is the last argument of the next command.
-		var call *parse.CommandNode
-		for _, command := range node.Cmds {
-			args := command.Args
-			if call != nil {
-				args = append(slices.Clip(args), call)
-			}
-			call = &parse.CommandNode{Args: args}
-		}
-		return tested(call)
+		return tested(asCall(node))
 	case *parse.CommandNode:
 		return testedByCall(node.Args[0], node.Args[1:])
 	}
 	return nil
+}
+
+// asCall writes a pipeline as nested calls, each the last argument of the next.
+func asCall(pipe *parse.PipeNode) (call *parse.CommandNode) {
+	for _, command := range pipe.Cmds {
+		args := command.Args
+		if call != nil {
+			args = append(slices.Clip(args), call)
+		}
+		call = &parse.CommandNode{Args: args}
+	}
+	return call
 }
 
 func testedByCall(function parse.Node, args []parse.Node) []string {
@@ -76,9 +79,10 @@ func testedByCall(function parse.Node, args []parse.Node) []string {
 	return names
 }
 
+// parameterIn takes a lone field for a parameter too, as it is after `with .Parameters`.
 func parameterIn(fields []string) []string {
-	if len(fields) == 2 && fields[0] == "Parameters" {
-		return fields[1:]
+	if len(fields) == 1 || len(fields) == 2 && fields[0] == "Parameters" {
+		return fields[len(fields)-1:]
 	}
 	return nil
 }

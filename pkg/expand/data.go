@@ -69,18 +69,20 @@ func configHash(files []sourceFile, parameters map[string]any) (string, error) {
 // forTemplates returns a copy that templates may change. Whole numbers become int, which prints
 // without an exponent and which Sprig's functions take.
 func forTemplates(values map[string]any) map[string]any {
-	out, _ := tree.MapScalars(values, func(value any) any {
-		switch number := value.(type) {
-		case int64:
-			if int64(int(number)) == number {
-				return int(number)
-			}
-		case float64:
-			if number == math.Trunc(number) && math.Abs(number) < math.MaxInt {
-				return int(number)
-			}
-		}
-		return value
-	}).(map[string]any)
+	out, _ := tree.MapScalars(values, wholeAsInt).(map[string]any)
 	return out
+}
+
+func wholeAsInt(value any) any {
+	switch number := value.(type) {
+	case int64:
+		if int64(int(number)) == number {
+			return int(number)
+		}
+	case float64:
+		if number == math.Trunc(number) && math.Abs(number) < math.MaxInt {
+			return int(number)
+		}
+	}
+	return value
 }

@@ -49,6 +49,10 @@ type File struct {
 	Template bool
 	// Manifest says that the file is to be read for objects.
 	Manifest bool
+	// Excluded says that a glob of Options.Exclude matches the file.
+	Excluded bool
+	// Included says that the file would be a manifest if no template included it.
+	Included bool
 	// Lines gives the template's line for each line of Data.
 	Lines []int
 	// Includes lists the Path of each file that the template read.
@@ -62,7 +66,7 @@ type Result struct {
 }
 
 // Expand reads a folder or a file and runs its templates, in filepath.Walk order and over one
-// .Parameters. It reports every template that fails.
+// .Parameters. It reports every template that fails, and then returns the other files with the error.
 func Expand(ctx context.Context, source string, options Options) (*Result, error) {
 	folder, err := readFolder(source, options.Boundary, options.Exclude)
 	if err != nil {
@@ -92,20 +96,17 @@ func Expand(ctx context.Context, source string, options Options) (*Result, error
 			if errors.Is(err, errOverLimit) || ctx.Err() != nil {
 				return nil, errors.Join(append(errs, err, ctx.Err())...)
 			}
-			errs = append(errs, err)
+			if errs = append(errs, err); err != nil {
+				continue
+			}
 		}
 		if size += len(file.Data); size > limits.SourceBytes {
 			return nil, fmt.Errorf("%s: the expansion is past the limit of %d MB; split the profile", file.Source, limits.SourceBytes>>20)
 		}
 		files = append(files, file)
 	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	if err := unmarkIncluded(files); err != nil {
-		return nil, err
-	}
-	return &Result{Files: files, Warnings: slices.Compact(e.warnings)}, nil
+	errs = append(errs, unmarkIncluded(files))
+	return &Result{Files: files, Warnings: slices.Compact(e.warnings)}, errors.Join(errs...)
 }
 
 // Read returns the files of a folder, or one file, as Expand finds them but without running any.
@@ -125,7 +126,8 @@ func Read(source string) ([]File, error) {
 func (f *folder) describe(in sourceFile) File {
 	return File{
 		Path: in.path, Source: f.name(in.path), Data: in.data, Mode: in.mode,
-		Template: isTemplate(in.path), Manifest: !in.excluded && manifest.HasExtension(in.path),
+		Template: isTemplate(in.path), Excluded: in.excluded,
+		Manifest: !in.excluded && (f.single || manifest.HasExtension(in.path)),
 	}
 }
 
@@ -140,8 +142,8 @@ func unmarkIncluded(files []File) error {
 	}
 	for _, file := range files {
 		for _, included := range file.Includes {
-			if i, ok := index[included]; ok {
-				files[i].Manifest = false
+			if i, ok := index[included]; ok && files[i].Manifest && included != file.Path {
+				files[i].Manifest, files[i].Included = false, true
 			}
 		}
 	}

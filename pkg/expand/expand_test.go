@@ -57,15 +57,17 @@ func TestTemplates(t *testing.T) {
 		`{{ eq (lookup .Parameters "absent") "x" }} {{ eq (lookup .Parameters "absent") nil }} {{ eq true true }} {{ lt "a" "b" }}`:                    "false true true true",
 		`{{ lookup .Parameters "db.port" }} {{ pathLookup "db.absent.deeper" .Parameters | default "none" }}`:                                          "5432 none",
 		`{{ keys .Parameters.db }} {{ values .Parameters.db }}`:                                                                                        "[host port] [pg 5432]",
-		`{{ keys (toYaml . | fromYaml) }}`:                                        "[accountID accountName cluster configHash environment expandedPath kubeConfig parameters region serverSideApply version]",
-		`{{ .Parameters.earlier }}`:                                               "seen",
-		`{{ if false }}{{ uuidv4 }}{{ end }}{{ now | date "2006" | len }}`:        "4",
-		`{{ fileContents "conf/x.ini" }}|{{ fileContents "conf/x.gotpl.ini" }}`:   "{{ once }} blue|{{ once }} blue",
-		`{{ configMapEntries "conf" }}`:                                           "  x.ini: |\n    {{ once }} blue\n  y.ini: |\n    blue",
-		`{{ rawFile "conf/y.ini" }}`:                                              " {{ .Cluster }}\n",
-		`{{ include "name" . | upper }} {{ template "name" . }}`:                  "BLUE-APP blue-app",
-		`{{ define "name" }}own{{ end }}{{ include "name" . }}`:                   "own",
-		`{{ required "needed" .Parameters.n }} {{ (fromYaml "a: [1000000]").a }}`: "3 [1000000]",
+		`{{ keys (toYaml . | fromYaml) }}`: "[accountID accountName cluster configHash environment expandedPath kubeConfig parameters region serverSideApply version]",
+		`{{ floor .Parameters.million }} {{ (fromJson "{\"a\": 1000000}").a }} {{ divf 1 2 }}`: "1000000 1000000 0.5",
+		`{{ lookup (split "," "a,b") "_1" }}`:                                                  "b",
+		`{{ .Parameters.earlier }}`:                                                            "seen",
+		`{{ if false }}{{ uuidv4 }}{{ end }}{{ now | date "2006" | len }}`:                     "4",
+		`{{ fileContents "conf/x.ini" }}|{{ fileContents "conf/x.gotpl.ini" }}`:                "{{ once }} blue|{{ once }} blue",
+		`{{ configMapEntries "conf" }}`:                                                        "  x.ini: |\n    {{ once }} blue\n  y.ini: |\n    blue",
+		`{{ rawFile "conf/y.ini" }}`:                                                           " {{ .Cluster }}\n",
+		`{{ include "name" . | upper }} {{ template "name" . }}`:                               "BLUE-APP blue-app",
+		`{{ define "name" }}own{{ end }}{{ include "name" . }}`:                                "own",
+		`{{ required "needed" .Parameters.n }} {{ (fromYaml "a: [1000000]").a }}`:              "3 [1000000]",
 	} {
 		got, _, err := run(t, template, files, options)
 		check.NoError(t, err)
@@ -76,11 +78,18 @@ func TestTemplates(t *testing.T) {
 
 func TestTemplateErrorsNameTheFileTheLineAndTheRemedy(t *testing.T) {
 	for template, want := range map[string][]string{
-		"\n{{ .Parameters.absent }}":                                    {"src/z.gotpl.txt:2: ", `"absent"`, "lookup"},
-		"\n\n{{ if }}":                                                  {"src/z.gotpl.txt:3: missing value for if"},
-		`{{ lookup .Parameters "db.host.x" }}`:                          {`"db.host" is not a map`},
-		`{{ gt .Parameters.off 1 }}`:                                    {"incompatible types", "values"},
-		`{{ required "say which" .Parameters.empty }}`:                  {"src/z.gotpl.txt:1: ", "say which"},
+		"\n{{ .Parameters.absent }}":                                  {"src/z.gotpl.txt:2: ", `"absent"`, "lookup"},
+		"\n\n{{ if }}":                                                {"src/z.gotpl.txt:3: missing value for if"},
+		`{{ lookup .Parameters "db.host.x" }}`:                        {`"db.host" is not a map`},
+		`{{ gt .Parameters.off 1 }}`:                                  {"incompatible types", "values"},
+		`{{ required "say which" .Parameters.empty }}`:                {"src/z.gotpl.txt:1: ", "say which"},
+		`{{ required "say which" .Parameters.absent }}`:               {"src/z.gotpl.txt:1: ", "say which"},
+		`{{ upper ($.Parameters.db.absent | required "say which") }}`: {"say which"},
+		`{{ define "a" }}{{ repeat 20000000 "x" }}{{ include "a" . }}{{ end }}{{ include "a" . }}`: {"output is past the limit"},
+		`{{ $_ := set .Parameters "self" .Parameters }}{{ .Parameters }}`:                          {"src/z.gotpl.txt:1: ", "past the limit"},
+		`{{ $a := list 1 }}{{ range 40 }}{{ $a = list $a $a }}{{ end }}{{ toJson $a }}`:            {"past the limit"},
+		`{{ range 100000 }}{{ $a := until 1000000 }}{{ end }}`:                                     {"past the limit"},
+		`{{ join (repeat 100000 "x") (until 100000) }}`:                                            {"past the limit"},
 		`{{ genCA "a" 1 }}`:                                             {"genCA", "random or tls provider"},
 		`{{ fileContents "absent" }}`:                                   {"src/z.gotpl.txt:1: ", "src/absent: no such file"},
 		`{{ rawFile "../outside.txt" }}`:                                {"outside the source"},
@@ -122,6 +131,7 @@ func TestConfigHashCoversFilesInWalkOrderAndThenParameters(t *testing.T) {
 func TestOnlyAConditionThatTestsFalseBareIsWarnedOf(t *testing.T) {
 	for condition, warns := range map[string]bool{
 		"if .Parameters.off": true, "with $.Parameters.off": true, "if and true (not .Parameters.off)": true,
+		`$p := .Parameters }}{{ if $p.off`: true, `with .Parameters }}{{ if .off }}{{ end`: true,
 		`if lookup .Parameters "off"`: true, `if .Parameters.off | default "x"`: true,
 		`if eq .Parameters.off "true"`: false, `if .Parameters.off | eq "true"`: false, "if .Parameters.empty": false,
 	} {
@@ -131,6 +141,12 @@ func TestOnlyAConditionThatTestsFalseBareIsWarnedOf(t *testing.T) {
 			t.Errorf("%s: got warnings %q", condition, result.Warnings)
 		}
 	}
+}
+
+func TestASnippetThatTestsFalseBareIsWarnedOf(t *testing.T) {
+	_, result, err := run(t, `{{ include "a" . }}`, check.Files{"src/a.tpl": `{{ define "a" }}{{ if .Parameters.off }}{{ end }}{{ end }}`}, options)
+	check.NoError(t, err)
+	check.Contains(t, fmt.Sprint(result.Warnings), `src/a.tpl:1: parameter "off"`)
 }
 
 func FuzzEveryLineOfOutputMapsToALineOfTheTemplate(f *testing.F) {

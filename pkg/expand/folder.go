@@ -1,8 +1,10 @@
 package expand
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -20,6 +22,7 @@ import (
 // folder is a source as it stands on disk.
 type folder struct {
 	dir      string // the source, or the folder of a source that is one file
+	single   bool
 	boundary string
 	exclude  []string
 	files    []sourceFile
@@ -48,7 +51,7 @@ func readFolder(source, boundary string, exclude []string) (*folder, error) {
 	}
 	start := "."
 	if !info.IsDir() {
-		f.dir, start = filepath.Dir(source), filepath.Base(source)
+		f.dir, start, f.single = filepath.Dir(source), filepath.Base(source), true
 	}
 	return f, f.walk(start, nil, false)
 }
@@ -78,14 +81,14 @@ func (f *folder) walk(relative string, parents []fs.FileInfo, excluded bool) err
 		return fmt.Errorf("%s: %w", f.name(relative), err)
 	case info.IsDir():
 		return f.walkDir(relative, info, parents, excluded)
-	case !info.Mode().IsRegular() && (excluded || len(parents) > 0 && !manifest.HasExtension(relative)):
+	case !info.Mode().IsRegular() && (excluded || !f.single && !manifest.HasExtension(relative)):
 		return nil
 	}
 	if f.bytes += info.Size(); f.bytes > limits.SourceBytes {
 		return fmt.Errorf("%s: the source is past the limit of %d MB", f.name(relative), limits.SourceBytes>>20)
 	}
 	// Only what is parsed has a limit of its own; other files just pass through.
-	data, err := f.readFile(relative, info, !excluded && (isTemplate(relative) || manifest.HasExtension(relative)))
+	data, err := f.readFile(relative, info, !excluded && (f.single || isTemplate(relative) || manifest.HasExtension(relative)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.name(relative), err)
 	}
@@ -133,14 +136,24 @@ func (f *folder) stat(relative string) (fs.FileInfo, error) {
 }
 
 func (f *folder) readFile(relative string, info fs.FileInfo, limited bool) ([]byte, error) {
-	if !info.Mode().IsRegular() {
+	// A pipe that was named as the source is meant. One that lies in a folder would block for ever.
+	if !info.Mode().IsRegular() && (info.IsDir() || !f.single) {
 		return nil, errors.New("not a regular file")
 	}
-	if limited && info.Size() > limits.FileBytes {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MB; split it", limits.FileBytes>>20)
+	limit := int64(limits.SourceBytes)
+	if limited {
+		limit = limits.FileBytes
 	}
-	data, err := os.ReadFile(f.onDisk(relative))
-	return data, paths.Cause(err)
+	file, err := os.Open(f.onDisk(relative))
+	if err != nil {
+		return nil, paths.Cause(err)
+	}
+	defer func() { _ = file.Close() }()
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
+	if _, err = data.ReadFrom(io.LimitReader(file, limit+1)); int64(data.Len()) > limit {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MB; split it", limit>>20)
+	}
+	return data.Bytes(), paths.Cause(err)
 }
 
 // resolve returns the path in the source that a template means by name.

@@ -37,9 +37,6 @@ var commonFuncs = sync.OnceValue(func() template.FuncMap {
 		"print":      fmt.Sprint,
 		"println":    fmt.Sprintln,
 	})
-	for name, function := range funcs {
-		funcs[name] = bounded(name, function)
-	}
 	return funcs
 })
 
@@ -59,6 +56,10 @@ func lookup(root any, path string) (any, error) {
 		switch parent := value.(type) {
 		case map[string]any:
 			value = parent[key]
+		case map[string]string:
+			if value = nil; parent[key] != "" {
+				value = parent[key]
+			}
 		case nil:
 			return nil, nil
 		default:
@@ -81,7 +82,7 @@ func fromYaml(text string) (any, error) {
 	if value == nil {
 		value = map[string]any{}
 	}
-	return forTemplates(map[string]any{"": value})[""], err
+	return value, err
 }
 
 func required(message string, value any) (any, error) {

@@ -32,7 +32,7 @@ func (e *expander) includeFuncs() template.FuncMap {
 func (e *expander) include(name string, data any) (string, error) {
 	caller, out := e.frames[len(e.frames)-1], &output{budget: &e.budget}
 	err := e.enter(caller, func() error { return caller.set.ExecuteTemplate(out, name, data) })
-	return out.text.String(), err
+	return out.take(), err
 }
 
 func (e *expander) with(name string, read reader) (string, error) {
@@ -63,7 +63,7 @@ func (e *expander) expanded(relative string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return out.text.String(), nil
+	return out.take(), nil
 }
 
 func (e *expander) entries(read reader) reader {

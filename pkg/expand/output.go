@@ -2,21 +2,12 @@ package expand
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"text/template/parse"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 )
-
-var errOverLimit = errors.New("past the limit")
-
-// budget is what one template has spent, with all that it includes.
-type budget struct {
-	steps     int
-	cancelled func() error
-}
 
 // output collects what a template writes. It is the only hook that text/template offers into a
 // running template, so it also enforces the limits and maps lines back to the template.
@@ -35,7 +26,7 @@ func (o *output) Write(data []byte) (int, error) {
 		}
 		return 0, o.budget.cancelled()
 	}
-	if o.text.Len()+len(data) > limits.FileBytes {
+	if o.budget.held += len(data); o.budget.held > limits.FileBytes {
 		return 0, fmt.Errorf("the template's output is %w of %d MB", errOverLimit, limits.FileBytes>>20)
 	}
 	start, literal := o.textLines[&data[0]]
@@ -52,6 +43,12 @@ func (o *output) Write(data []byte) (int, error) {
 		}
 	}
 	return len(data), nil
+}
+
+// take returns the text of an include, which counts again only when it is written.
+func (o *output) take() string {
+	o.budget.held -= o.text.Len()
+	return o.text.String()
 }
 
 // textLines finds the line of each stretch of literal text. text/template hands the writer the

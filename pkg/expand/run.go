@@ -2,10 +2,8 @@ package expand
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -22,6 +20,8 @@ type expander struct {
 	snippets *snippets
 	funcs    template.FuncMap
 	warnings []string
+	// reasons holds the message of each `required`, by the place of the field that it checks.
+	reasons map[string]string
 
 	// The state of the template that is running.
 	budget   budget
@@ -35,8 +35,12 @@ type frame struct {
 }
 
 func newExpander(folder *folder, data *templateData, snippets *snippets) *expander {
-	e := &expander{folder: folder, data: data, snippets: snippets, funcs: maps.Clone(commonFuncs())}
+	e := &expander{folder: folder, data: data, snippets: snippets, funcs: template.FuncMap{}, reasons: map[string]string{}}
+	for name, function := range commonFuncs() {
+		e.funcs[name] = e.budget.wrap(name, function)
+	}
 	maps.Copy(e.funcs, e.includeFuncs())
+	e.inspect(slices.Collect(maps.Values(snippets.trees)))
 	return e
 }
 
@@ -78,8 +82,15 @@ func (e *expander) execute(path string, text []byte) (*output, error) {
 			}
 		}
 	}
-	e.warnings = append(e.warnings, bareConditions(trees, e.data.Parameters)...)
+	e.inspect(trees)
 	return out, e.enter(frame{path: path, set: set}, func() error { return set.Execute(out, e.data) })
+}
+
+func (e *expander) inspect(trees []*parse.Tree) {
+	e.warnings = append(e.warnings, bareConditions(trees, e.data.Parameters)...)
+	for _, tree := range trees {
+		findReasons(tree, e.reasons)
+	}
 }
 
 func (e *expander) enter(f frame, body func() error) error {
@@ -90,40 +101,3 @@ func (e *expander) enter(f frame, body func() error) error {
 	defer func() { e.frames = e.frames[:len(e.frames)-1] }()
 	return body()
 }
-
-var (
-	executing = regexp.MustCompile(`^template: (.*?:\d+)(?::\d+)?: (?:executing "(?:[^"\\]|\\.)*" )?`)
-	undefined = regexp.MustCompile(`template ".*" not defined|no template ".*" associated`)
-)
-
-// explain leads an error with the innermost file and line, and adds the remedy.
-func (e *expander) explain(name string, err error) error {
-	inner := err
-	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
-		if executing.MatchString(cause.Error()) {
-			inner = cause
-		}
-	}
-	message := name + ": " + inner.Error()
-	if executing.MatchString(inner.Error()) {
-		message = executing.ReplaceAllString(inner.Error(), "$1: ")
-	}
-	if !strings.HasPrefix(message, name+":") {
-		message += " (included from " + name + ")"
-	}
-	switch {
-	case strings.Contains(message, "map has no entry for key"):
-		message += `; set that parameter, or read an optional one with lookup, as in {{ lookup .Parameters "name" | default "x" }}`
-	case undefined.MatchString(message):
-		message += "; define it once, in a .tpl file" + strings.Join(e.snippets.problems, "")
-	}
-	return &templateError{message: message, cause: err}
-}
-
-type templateError struct {
-	message string
-	cause   error
-}
-
-func (e *templateError) Error() string { return e.message }
-func (e *templateError) Unwrap() error { return e.cause }

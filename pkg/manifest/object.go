@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
@@ -36,6 +37,8 @@ type Object struct {
 	Directives Directives
 
 	standIn map[string]any
+	hashed  sync.Once
+	hash    string
 }
 
 // MarkSensitive records that a write-only value reaches the object. standIn is the same object
@@ -48,14 +51,18 @@ func (o *Object) MarkSensitive(standIn *Object) {
 }
 
 // Hash identifies the manifest's content. It covers no secret value, since those could be guessed
-// from it offline, and not the namespace, which is part of the identity.
+// from it offline, and not the namespace, which is part of the identity. The object must not be
+// changed after the first call.
 func (o *Object) Hash() string {
-	content := o.Content
-	if o.standIn != nil {
-		content = o.standIn
-	}
-	_, masked := Mask(nil, tree.Without(Tidy(content), "metadata", "namespace"))
-	return Digest(masked, IsSecret(o.Content))
+	o.hashed.Do(func() {
+		content := o.Content
+		if o.standIn != nil {
+			content = o.standIn
+		}
+		_, masked := Mask(nil, tree.Without(Tidy(content), "metadata", "namespace"))
+		o.hash = Digest(masked, IsSecret(o.Content))
+	})
+	return o.hash
 }
 
 // Digest is the short hash, over values as JSON, that state and annotations hold.

@@ -38,6 +38,11 @@ func Tidy(content map[string]any) map[string]any {
 		content = tree.Without(content, "metadata", "annotations")
 	}
 
+	// A template that yields `replicas:` means to leave the field alone, but a null would own it.
+	if tree.Get(content, "spec", "replicas") == nil {
+		content = tree.Without(content, "spec", "replicas")
+	}
+
 	switch IDOf(content).GroupKind() {
 	case "Secret":
 		return foldStringData(content)

@@ -1,0 +1,86 @@
+package profile
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// Stand-ins are constants, so that nothing rendered from them tells anything about a secret.
+const (
+	standInText   = "c3RhbmRzIGlu" // valid base64, for templates that decode it
+	standInNumber = int64(7357)
+)
+
+var word = regexp.MustCompile(`[\pL\pN]+`)
+
+func mapValues(values map[string]any, convert func(any) any) map[string]any {
+	out, _ := tree.MapScalars(values, convert).(map[string]any)
+	return out
+}
+
+// replaceSecrets gives each number, and each text that is not empty, a stand-in that differs from it.
+func replaceSecrets(secrets map[string]any, standIn func(string) string) map[string]any {
+	return mapValues(secrets, func(value any) any {
+		switch value := value.(type) {
+		case int64, float64:
+			if value == standInNumber {
+				return standInNumber + 1
+			}
+			return standInNumber
+		case string:
+			if text := standIn(value); value != "" && text != value {
+				return text
+			} else if value != "" {
+				return value + standInText
+			}
+		}
+		return value
+	})
+}
+
+func constant(string) string { return standInText }
+
+// sameShape is for templates that take a value apart. It keeps the keys of JSON, and otherwise the
+// punctuation.
+func sameShape(text string) string {
+	if object, isJSON := asJSON(text); isJSON {
+		encoded, _ := json.Marshal(replaceSecrets(object, sameShape)) // It was decoded from JSON.
+		return string(encoded) + " "
+	}
+	return word.ReplaceAllString(text, standInText)
+}
+
+func asJSON(text string) (object map[string]any, ok bool) {
+	ok = strings.HasPrefix(strings.TrimSpace(text), "{") && json.Unmarshal([]byte(text), &object) == nil
+	return object, ok
+}
+
+func flipBooleans(values map[string]any) map[string]any {
+	return mapValues(values, func(value any) any {
+		if flag, ok := value.(bool); ok {
+			return !flag
+		}
+		return value
+	})
+}
+
+// wordsOf returns the words of the secret texts that are too long to be in a name by chance.
+func wordsOf(secrets map[string]any) (words []string) {
+	mapValues(secrets, func(value any) any {
+		text, _ := value.(string)
+		if object, isJSON := asJSON(text); isJSON {
+			words = append(words, wordsOf(object)...)
+			return nil
+		}
+		for _, found := range word.FindAllString(text, -1) {
+			if len(found) >= 6 {
+				words = append(words, found)
+			}
+		}
+		return nil
+	})
+	return words
+}
