@@ -1,6 +1,6 @@
 module github.com/kubeapply/terraform-provider-kubeapply
 
-go 1.26.8
+go 1.26.0
 
 require (
 	github.com/Masterminds/sprig/v3 v3.3.0

@@ -1,7 +1,6 @@
 package provider_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -312,18 +311,16 @@ func (s *scene) pods(selector string, args ...string) []string {
 // playKubelet gives a status to the pods that match a label, once there are some.
 func (s *scene) playKubelet(selector, phase string) {
 	s.Helper()
-	var pods []string
-	check.Eventually(s, "there are pods for "+selector, func() bool {
-		pods = s.pods(selector, "--field-selector=status.phase=Pending")
-		return len(pods) > 0
+	status := fmt.Sprintf(`{"status": {"phase": %q, "conditions": [{"type": "Ready", "status": %q}]}}`,
+		phase, map[bool]string{true: "True", false: "False"}[phase == "Running"])
+	check.Eventually(s, "there are pods for "+selector, func() (patched bool) {
+		for _, pod := range s.pods(selector, "--field-selector=status.phase=Pending") {
+			// A rollout may have deleted the pod by now.
+			result := s.cluster.Kubectl("", "patch", pod, "--namespace", s.ns, "--subresource=status", "--patch", status)
+			patched = patched || result.Code == 0
+		}
+		return patched
 	})
-	status, err := json.Marshal(map[string]any{"status": map[string]any{
-		"phase": phase, "conditions": []any{map[string]string{"type": "Ready", "status": map[bool]string{true: "True", false: "False"}[phase == "Running"]}},
-	}})
-	check.NoError(s, err)
-	for _, pod := range pods {
-		s.patch(pod, string(status), "--subresource=status")
-	}
 }
 
 // startApply runs an apply while the test goes on.

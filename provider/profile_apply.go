@@ -29,6 +29,7 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 	outcome := cluster.Outcome{Inventory: inventory}
 	if !raw.flag("paused") {
 		outcome, err = c.apply(ctx, raw, planned, inventory)
+		err = withTimeoutAdvice(ctx, err)
 		c.reportOutcome(&r, outcome)
 	}
 	if err != nil && state.IsNull() {
@@ -130,7 +131,14 @@ func destroyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.
 		outcome, err = c.cluster.Destroy(ctx, inventory, manifest.Policy(state.text("deletion_policy")))
 		c.reportOutcome(&r, outcome)
 	}
-	return r.finish("The profile could not be destroyed", err)
+	return r.finish("The profile could not be destroyed", withTimeoutAdvice(ctx, err))
+}
+
+func withTimeoutAdvice(ctx context.Context, err error) error {
+	if err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return err
+	}
+	return errors.Join(err, errors.New("run it again, or raise the limit in the profile's timeouts block"))
 }
 
 func (c *config) reportOutcome(r *report, outcome cluster.Outcome) {

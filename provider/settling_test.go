@@ -227,6 +227,7 @@ func TestAHotFixThatTheManifestTookOverCanBeRemoved(t *testing.T) {
 	s.says(s.converge().diffs(), "name: DEBUG", "-        livenessProbe:")
 	s.is("deployment/web", container+".env[*].name", "THEIRS")
 	s.is("deployment/web", container+".livenessProbe", "")
+	s.settledOnCloserLook()
 }
 
 func TestALocalComparisonSettlesAndKnowsTheUsualDefaults(t *testing.T) {

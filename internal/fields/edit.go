@@ -12,22 +12,14 @@ func Project(content map[string]any, set *Set) map[string]any {
 }
 
 func project(content any, set *Set) any {
-	parts, granular := elements(content, set)
-	if !granular {
-		return content
-	}
-	var kept []element
-	for _, part := range parts {
+	return rebuild(content, set, func(part element) (any, bool) {
 		children, present := part.in(set)
-		if children != nil {
-			part.value = project(part.value, children)
-			present = !tree.IsEmpty(part.value)
+		if children == nil {
+			return part.value, present
 		}
-		if present {
-			kept = append(kept, part)
-		}
-	}
-	return assemble(content, kept)
+		value := project(part.value, children)
+		return value, !tree.IsEmpty(value)
+	})
 }
 
 // Prune returns what the server leaves of content when a manager gives up the fields that it
@@ -38,27 +30,18 @@ func Prune(content map[string]any, owned, kept *Set) map[string]any {
 }
 
 func prune(content any, owned, kept *Set) any {
-	parts, granular := elements(content, owned)
-	if !granular {
-		return content
-	}
-	var left []element
-	for _, part := range parts {
+	return rebuild(content, owned, func(part element) (any, bool) {
 		ownedChildren, wasOwned := part.in(owned)
 		keptChildren, isKept := part.in(kept)
 		if part.name.FieldName == nil {
 			// To own a field of a list's item does not keep the item.
 			isKept = kept != nil && kept.Members.Has(part.name)
 		}
-		if wasOwned && !isKept {
-			continue
+		if ownedChildren != nil && isKept {
+			return prune(part.value, ownedChildren, keptChildren), true
 		}
-		if ownedChildren != nil {
-			part.value = prune(part.value, ownedChildren, keptChildren)
-		}
-		left = append(left, part)
-	}
-	return assemble(content, left)
+		return part.value, isKept || !wasOwned
+	})
 }
 
 // Remove returns content without the leaves of a set.
@@ -67,18 +50,25 @@ func Remove(content map[string]any, set *Set) map[string]any {
 }
 
 func remove(content any, set *Set) any {
-	parts, granular := elements(content, set)
+	return rebuild(content, set, func(part element) (any, bool) {
+		children, present := part.in(set)
+		if children == nil {
+			return part.value, !present
+		}
+		return remove(part.value, children), true
+	})
+}
+
+// rebuild returns content with each of its elements as edit gives it, or without it.
+func rebuild(content any, shape *Set, edit func(element) (value any, stays bool)) any {
+	parts, granular := elements(content, shape)
 	if !granular {
 		return content
 	}
 	var left []element
 	for _, part := range parts {
-		children, present := part.in(set)
-		if children != nil {
-			part.value = remove(part.value, children)
-		}
-		if children != nil || !present {
-			left = append(left, part)
+		if value, stays := edit(part); stays {
+			left = append(left, element{part.name, value})
 		}
 	}
 	return assemble(content, left)

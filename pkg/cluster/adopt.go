@@ -2,10 +2,8 @@ package cluster
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -54,9 +52,8 @@ type ownership struct {
 	adopting bool
 	ours     *fields.Set
 	// inherited is what the earlier deployer was told to apply. What it was not told, such as the
-	// defaults, is left with no owner, so that adoption can change none of it.
-	// So are the fields that we share with a hand edit: a hot fix that the manifest has taken over
-	// must go when it leaves the manifest.
+	// defaults, is left with no owner, so that adoption can change none of it. It also holds
+	// what we share with a hand edit: a hot fix that the manifest has taken over must leave with it.
 	inherited *fields.Set
 }
 
@@ -145,31 +142,4 @@ func (o ownership) takeOver(ctx context.Context, w writer, live *object, obstacl
 	}
 	add(ours, owned)
 	return w.merge(ctx, map[string]any{"metadata": map[string]any{"managedFields": entries, "resourceVersion": live.GetResourceVersion()}})
-}
-
-func (a *applier) noteTaken(it *item, before *object) {
-	if stamp := stampOf(before); stamp != "" && stamp != a.inventory.profile {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.taken[it] = before
-	}
-}
-
-// returnStamps undoes the adoptions of a new profile that has failed. It will not be saved, and
-// the profile that it was to replace could otherwise never delete those objects.
-func (a *applier) returnStamps(ctx context.Context) {
-	if !a.inventory.fresh {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	// Where this fails the object merely stays, and a later destroy says so.
-	_ = each(a.cluster, "", slices.Collect(maps.Keys(a.taken)), func(it *item) error {
-		r, err := a.cluster.resource(ctx, it.id)
-		if err == nil {
-			patch := tree.With(nil, stampOf(a.taken[it]), "metadata", "annotations", manifest.AnnotationProfile)
-			_, err = writer{cluster: a.cluster, resource: r, id: it.id}.merge(ctx, patch)
-		}
-		return err
-	})
 }

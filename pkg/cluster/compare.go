@@ -78,6 +78,15 @@ func (c comparison) rehearse(ctx context.Context, w writer, content map[string]a
 	return result.Object, nil
 }
 
+// change returns the update that a prediction means. Its Action is "" if nothing would change.
+func (c comparison) change(p prediction) Change {
+	change := Change{ID: c.item.id, drift: !c.item.isChanged() && !c.item.dependsOnSecret()}
+	if change.before, change.after = c.views(p); !reflect.DeepEqual(change.before, change.after) {
+		change.Action = Update
+	}
+	return change
+}
+
 var sensitivePath = []string{"metadata", "annotations", manifest.AnnotationSensitive}
 
 // views returns the two sides of the diff. They hold only the fields that the manifest sets or the

@@ -92,18 +92,6 @@ func (it *item) withIgnored(live *object) map[string]any {
 	return content
 }
 
-// stampOf returns the profile that has an object, or "".
-func stampOf(live *object) string {
-	return annotationOf(live, manifest.AnnotationProfile)
-}
-
-func annotationOf(live *object, name string) string {
-	if live == nil {
-		return ""
-	}
-	return manifest.Annotation(live.Object, name)
-}
-
 // podSpecField returns the path to a field of an object's pod spec, or nil if it has none.
 func podSpecField(id manifest.ID, field string) []string {
 	template := manifest.PodTemplate(id)

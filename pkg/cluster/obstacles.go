@@ -58,7 +58,7 @@ func (c comparison) aroundObstacles(ctx context.Context, w writer) (prediction, 
 
 var listIndex = regexp.MustCompile(`\[[^\]]*\]`)
 
-// isNear reports whether a path lies under the parent of a field that a refusal names.
+// isNear reports whether a path lies above a field that a refusal names, or under its parent.
 func isNear(path fieldpath.Path, refusal error) bool {
 	var names string
 	for _, element := range path {
@@ -72,7 +72,7 @@ func isNear(path fieldpath.Path, refusal error) bool {
 	}
 	for _, cause := range details.Causes {
 		field := listIndex.ReplaceAllString(cause.Field, "")
-		if strings.HasPrefix(names, field[:strings.LastIndex(field, ".")+1]) {
+		if strings.HasPrefix(field, names) || strings.HasPrefix(names, field[:strings.LastIndex(field, ".")+1]) {
 			return true
 		}
 	}

@@ -3,11 +3,8 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -88,27 +85,25 @@ func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found,
 		return p.checkCreate(ctx, it, w, live)
 	}
 
+	var change Change
 	predicted, err := p.askServer(ctx, c, *w)
-	if err != nil {
-		settled, refusal := p.excuse(it, live, err)
-		if refusal == nil {
-			if changes := p.recordLocally(it, c, true); !settled && (changes || it.isChanged()) {
-				p.setProvisional(it, "the server cannot show its diff yet")
-			}
-			return nil
+	settled, refusal := p.excuse(it, live, err)
+	switch immutable, isImmutable := errors.AsType[*immutableError](refusal); {
+	case err == nil:
+		change = c.change(predicted)
+	case refusal == nil:
+		if changes := p.recordLocally(it, c, true); !settled && (changes || it.isChanged()) {
+			p.setProvisional(it, "the server cannot show its diff yet")
 		}
-		immutable, ok := errors.AsType[*immutableError](refusal)
-		if !ok {
-			return refusal
-		}
+		return nil
+	case isImmutable:
 		if err := p.mayRecreate(it, immutable.cause); err != nil {
 			return err
 		}
-		predicted = c.locally()
-	}
-	change := c.change(predicted)
-	if err != nil {
+		change = c.change(c.locally())
 		change.Action, it.uid = Recreate, ""
+	default:
+		return refusal
 	}
 	p.record(it, change)
 
@@ -148,15 +143,6 @@ func (p *planner) recordLocally(it *item, c comparison, blind bool) bool {
 	return change.Action != ""
 }
 
-// change returns the update that a prediction means. Its Action is "" if nothing would change.
-func (c comparison) change(p prediction) Change {
-	change := Change{ID: c.item.id, drift: !c.item.isChanged() && !c.item.dependsOnSecret()}
-	if change.before, change.after = c.views(p); !reflect.DeepEqual(change.before, change.after) {
-		change.Action = Update
-	}
-	return change
-}
-
 func (p *planner) noteAdoption(it *item, found *object) {
 	stamp := stampOf(found)
 	switch {
@@ -170,33 +156,4 @@ func (p *planner) noteAdoption(it *item, found *object) {
 		p.notes.add(noteAdopted, it.id.Ref()+", which someone else has created anew")
 		p.setPending()
 	}
-}
-
-// excuse turns a dry-run's failure into a warning if what is yet to come could mend it. settled
-// says that the failure will be the same in the second plan, since this very profile brings that.
-func (p *planner) excuse(it *item, live *object, err error) (settled bool, _ error) {
-	switch {
-	case err == nil:
-		return true, nil
-	case lacksNamespace(err, it.id), isNamespaceTerminating(err):
-		line := fmt.Sprintf("objects in namespace %s, which does not exist yet", it.id.Namespace)
-		if !p.mayCreateNamespace(it.id.Namespace) {
-			line += "; auto_create_namespaces is false, so the apply fails unless something else creates it"
-		}
-		p.notes.add(noteUnchecked, line)
-		return false, nil
-	case lacksDependency(err, it.id), isWebhookDown(err):
-		p.notes.add(noteUnchecked, it.fault(live, err).Error())
-		return false, nil
-	case says(err, allocated) && len(p.removed) > 0:
-		return false, withRemedy(err, "if an object that leaves the profile holds it, remove that in an apply of its own, since pruning comes last")
-	case apierrors.IsForbidden(err) && says(err, noRight):
-		return false, withRemedy(err, "a dry-run needs the right to write; to plan with the right to get alone, set server_dry_run = false")
-	}
-	gate := blockingGate(it, err)
-	if !p.cluster.run.changes(gate) {
-		return false, err
-	}
-	p.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", it.fault(live, err), gate))
-	return p.hasGate(gate), nil
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -86,16 +86,20 @@ func (c *Cluster) get(ctx context.Context, id manifest.ID) (*object, error) {
 
 // readOne takes only the server's own NotFound for the object, or its kind being gone, as absence.
 func readOne[T metav1.Object](ctx context.Context, c *Cluster, from reader[T], id manifest.ID) (found T, exists bool, err error) {
-	r, err := c.anyVersion(ctx, id)
-	if err == nil {
-		found, err = from.get(ctx, r, id)
-	}
-	if apierrors.IsNotFound(err) && !isGone(err, id) {
-		c.kinds.forget(id)
-		if _, kindErr := c.anyVersion(ctx, id); isNotServed(kindErr) {
-			err = kindErr
+	err = repeat(ctx, func() error {
+		r, err := c.anyVersion(ctx, id)
+		if err == nil {
+			if found, err = from.get(ctx, r, id); isBareNotFound(err) {
+				c.kinds.forget(id)
+			}
 		}
-	}
+		return err
+	}, func(err error) time.Duration {
+		if isBareNotFound(err) && !manifest.IsBuiltIn(id.Group) {
+			return 2 * time.Second // Discovery lags behind a CRD that comes or goes.
+		}
+		return 0
+	})
 	if isGone(err, id) || isNotServed(err) {
 		var none T
 		return none, false, nil

@@ -109,7 +109,7 @@ func (e *stoppedError) summary() string {
 	if errors.Is(e.cause, context.Canceled) {
 		return "interrupted"
 	}
-	return "timed out (see the timeouts block)"
+	return "timed out"
 }
 
 func (e *stoppedError) Unwrap() error { return e.cause }

@@ -1,4 +1,4 @@
 {{- define "labels" -}}
 app.kubernetes.io/managed-by: terraform
-team: {{ lookup .Parameters "team" | required "set the parameter team" }}
+team: {{ required "set the parameter team" .Parameters.team }}
 {{- end }}
