@@ -67,7 +67,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.report.warn("Check the templates", loaded.Warnings)
+	p.report.warn("Check the source", loaded.Warnings)
 	if inventory.Inherited() {
 		p.report.warn("Files that Segment's provider never applied", newlyApplied(loaded))
 	}

@@ -35,7 +35,7 @@ func profileSchema() map[string]*schema.Schema {
 		"source": text("A folder, a file, or a git address such as `git::https://example.com/org/repo//path?ref=v1`. " +
 			"Changing it is an update, and a destroy does not need it."),
 		"manifests":      texts("YAML texts to apply as they are, beside or instead of `source`. They are kept in the state."),
-		"exclude":        texts("Globs, relative to `source` and with `**`, of files that are no manifests."),
+		"exclude":        texts("Globs, relative to `source` and with `**`, of files that are not manifests."),
 		"template_paths": texts("Further folders of `.tpl` snippets."),
 		"namespace":      text("For namespaced objects that name none. Defaults to that of the kubeconfig's context, or else to `default`."),
 
@@ -70,10 +70,11 @@ func profileSchema() map[string]*schema.Schema {
 			}},
 		},
 
-		"diff": computed(textMap("In the plan only: each changed object's unified diff, `TO BE DELETED` or `TO BE REMOVED from Terraform`. " +
-			"A change with no effect on the cluster is `NO DIFFS FOUND`.")),
-		"changes": computed(textMap("In the plan only: one line for each changed object, by its ID, " +
-			"which starts with `create`, `update`, `recreate`, `delete` or `orphan`.")),
+		"diff": computed(textMap("In the plan only. Under kubectl's name for an object (`apps.v1.Deployment.shop.web`) is its unified diff, " +
+			"which may start with `TO BE RECREATED`. Under a removed object's ID is `TO BE DELETED` or `TO BE REMOVED from Terraform`. " +
+			"A change with no effect on the cluster is `\"\" = \"NO DIFFS FOUND\"`.")),
+		"changes": computed(textMap("In the plan only. Under each changed object's ID is one line that starts with " +
+			"`create`, `update`, `recreate`, `delete` or `orphan`.")),
 		"expanded_files": computed(textMap("In the plan only, with `show_expanded`: each file's text, or `(sensitive)`.")),
 		"outputs":        computed(textMap("The value of each `output`.")),
 		"resources":      computed(textMap("The hash of each object's manifest, by its ID: `<apiVersion>.<Kind>.<namespace>.<name>`.")),

@@ -2,11 +2,14 @@ package main_test
 
 import (
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
@@ -181,6 +184,23 @@ func TestAFailedApplyExitsWith2(t *testing.T) {
 	s := newShell(t, check.Files{"a.yaml": "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 99999}]}}"})
 	output := s.fails("a.yaml:1: Service/failing/a: spec.ports[0].port", "a.yaml", "--apply", "--yes", "-n", "failing", "--kubeconfig", shared.Cluster.Kubeconfig)
 	check.Contains(t, output, "Namespace/failing created")
+}
+
+func TestLongWorkShowsProgressOnStandardError(t *testing.T) {
+	proxy, err := shared.Cluster.NewProxy()
+	check.NoError(t, err)
+	s := newShell(t, check.Files{"a.yaml": configMap("slow", "v"), "kubeconfig": shared.Cluster.KubeconfigFor(proxy.URL, "")})
+	defer proxy.Close()
+	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		time.Sleep(time.Second)
+		server.ServeHTTP(w, r)
+	})
+	result := s.run("a.yaml", "--diff", "--kubeconfig=kubeconfig")
+	check.NoError(t, result.Err())
+	if !regexp.MustCompile(`Connecting\.\.\.|(Reading|Comparing): 1 of 1`).MatchString(result.Stderr) {
+		t.Fatalf("no progress in %q", result.Stderr)
+	}
+	check.Equal(t, strings.HasPrefix(result.Stdout, "--- before/"), true)
 }
 
 func TestHelpVersionAndCompletion(t *testing.T) {

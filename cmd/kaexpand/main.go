@@ -78,7 +78,7 @@ func newCommand() *cobra.Command {
 	flags.StringArrayVarP(&a.valueFiles, "values", "f", nil, "a YAML or JSON `FILE` of parameters; repeats, and merges deeply")
 	flags.StringArrayVarP(&a.parameters, "parameter", "p", nil, "a string parameter, as `KEY=VALUE`; repeats, and wins over -f")
 	flags.StringArrayVarP(&a.jsonParameters, "json-parameter", "j", nil, "a typed parameter, as `KEY=JSON`; repeats, and wins over -p")
-	flags.StringArrayVar(&a.exclude, "exclude", nil, "a `GLOB` of files that are no manifests; repeats")
+	flags.StringArrayVar(&a.exclude, "exclude", nil, "a `GLOB` of files that are not manifests; repeats")
 	flags.StringArrayVar(&a.templatePaths, "template-path", nil, "a further `DIR` of .tpl snippets; repeats")
 	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")
 	flags.StringVar(&a.address, "address", "", "the `ADDRESS` of that profile; without it, the profiles are listed")
@@ -100,7 +100,10 @@ func (a *app) run(ctx context.Context, args []string) error {
 		return cli.Usage(a.command, "give one PATH, or --from-terraform")
 	case a.address != "" && a.terraformFile == "":
 		return cli.Usage(a.command, "--address needs --from-terraform")
+	case a.terraformFile != "" && a.address == "" && (a.diff || a.apply):
+		return cli.Usage(a.command, "--diff and --apply need the --address of a profile")
 	case a.terraformFile != "" && a.address == "":
+		a.status.Note("Give one of these profiles as --address:")
 		return listProfiles(a.terraformFile)
 	}
 	arguments, err := a.arguments(args)

@@ -78,6 +78,7 @@ resource "kubeapply_profile" "web" {
 	check.Contains(t, expand("state.json", "--cluster=blue", "--region=eu-west-1", "--environment=hidden", "--account-id=",
 		"--kubeconfig", shared.Cluster.Kubeconfig, "--apply", "--yes"), "NO DIFFS FOUND", "a unchanged")
 
+	s.fails("--address", "--from-terraform", "plan.json", "--apply")
 	s.fails("it has: "+address, "--from-terraform", "plan.json", "--address", "kubeapply_profile.absent")
 	s.fails("not the output of `terraform show -json`", "--from-terraform", "terraform.tfstate")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func isYAML(path string) bool {
-	return manifest.HasExtension(path) || isKustomization(filepath.Base(path))
+	return manifest.HasExtension(path) || IsKustomization(filepath.Base(path))
 }
 
 // check refuses what kustomize must not be given. Other faults count only if the build fails,
@@ -29,7 +29,7 @@ func (o *overlay) check(path string, file expand.File) error {
 			continue
 		}
 		content, _ := doc.Value.(map[string]any)
-		if !isKustomization(filepath.Base(path)) && content["apiVersion"] != "builtin" {
+		if !IsKustomization(filepath.Base(path)) && content["apiVersion"] != "builtin" {
 			suspect = suspect || content["apiVersion"] != nil
 			continue
 		}
@@ -52,7 +52,7 @@ func (o *overlay) checkField(dir, field string, value any) (problem string) {
 	if items, _ := value.([]any); field == "resources" || field == "components" {
 		for _, item := range items {
 			if name, _ := item.(string); !filepath.IsAbs(name) && !o.Exists(filepath.Join(dir, name)) {
-				return name + ", which does not exist"
+				return name + ", which does not exist; templates outside the source are not expanded"
 			}
 		}
 	}

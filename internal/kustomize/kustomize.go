@@ -22,14 +22,15 @@ var building sync.Mutex
 // Find returns the kustomization at the top of an expanded source.
 func Find(files []expand.File) (expand.File, bool) {
 	for _, file := range files {
-		if isKustomization(file.Path) && (file.Manifest || !manifest.HasExtension(file.Path)) {
+		if IsKustomization(file.Path) && (file.Manifest || !manifest.HasExtension(file.Path)) {
 			return file, true
 		}
 	}
 	return expand.File{}, false
 }
 
-func isKustomization(name string) bool {
+// IsKustomization reports whether a file's name is one that kustomize builds.
+func IsKustomization(name string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
 }
 

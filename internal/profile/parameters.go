@@ -57,7 +57,7 @@ func readValues(text Text) (map[string]any, error) {
 	}
 	values, isMap := value.(map[string]any)
 	if !isMap && value != nil {
-		return nil, fmt.Errorf("%s: must be a map of parameters, in YAML or JSON", text.Name)
+		return nil, fmt.Errorf("%s: must be a map of parameters in YAML or JSON, as from file() or yamlencode({ name = value })", text.Name)
 	}
 	return values, nil
 }

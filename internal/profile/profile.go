@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -117,7 +118,10 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 		p.Objects, buildErr = kustomize.Build(l.dir(), l.options.Boundary, p.Files)
 	} else {
 		for _, file := range p.Files {
-			if file.Manifest {
+			if file.Manifest && kustomize.IsKustomization(path.Base(file.Path)) {
+				buildErr = errors.Join(buildErr, fmt.Errorf("%s:1: a kustomization is built only at the top of a source; "+
+					"make its folder the source, or list it under exclude", file.Source))
+			} else if file.Manifest {
 				texts = append(texts, manifest.Text{Name: file.Source, Data: file.Data, Lines: file.Lines, Secret: len(secrets) > 0})
 			}
 		}

@@ -2,6 +2,7 @@ package profile_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -292,17 +293,39 @@ func TestATemplateThatNeedsTheRealValueMasksOnlyItself(t *testing.T) {
 
 func TestAFileThatLooksLikeAManifestButIsNoneIsWarnedOf(t *testing.T) {
 	files := check.Files{
-		"src/a.gotpl.yaml":    head + `data: {sum: {{ fileContents "b.yaml" | sha256sum }}, self: x{{ rawFile "a.yaml" | len }} }`,
-		"src/b.yaml":          strings.Replace(head, "name: a", "name: b", 1),
-		"src/helm.yaml.gotpl": head,
+		"src/a.gotpl.yaml":      head + `data: {sum: {{ fileContents "b.yaml" | sha256sum }}, self: x{{ rawFile "a.yaml" | len }} }`,
+		"src/b.yaml":            strings.Replace(head, "name: a", "name: b", 1),
+		"src/helm.yaml.gotpl":   head,
+		"src/tf.yaml.tpl":       head,
+		"src/snippets.yaml.tpl": `{{ define "a" }}{{ end }}`,
 	}
 	p, err := load(t, files, profile.Arguments{})
 	check.NoError(t, err)
 	check.Equal(t, len(p.Objects), 1)
-	check.Contains(t, fmt.Sprint(p.Warnings), "src/b.yaml: not applied, since a template includes it", "src/helm.yaml.gotpl: not applied")
-	p, err = load(t, files, profile.Arguments{Exclude: []string{"b.yaml", "*.gotpl"}})
+	check.Contains(t, fmt.Sprint(p.Warnings), "src/b.yaml: not applied, since a template includes it", "src/helm.yaml.gotpl: not applied", "src/tf.yaml.tpl: not applied")
+	p, err = load(t, files, profile.Arguments{Exclude: []string{"b.yaml", "*.gotpl", "tf.*"}})
 	check.NoError(t, err)
 	check.Equal(t, p.Warnings, nil)
+}
+
+func TestNewcomersMistakesNameTheirRemedy(t *testing.T) {
+	for want, c := range map[string]struct {
+		files check.Files
+		args  profile.Arguments
+	}{
+		"src/a.yaml:6: the file is not a template": {files: check.Files{"src/a.yaml": head + "data:\n  k: v{{ .Parameters.k }}"}},
+		"the profile has no objects":               {files: check.Files{"src/README": ""}},
+		"are all under .Parameters":                {files: check.Files{"src/a.gotpl.yaml": "{{ .Values.k }}"}},
+		"built only at the top of a source":        {files: check.Files{"src/prod/kustomization.yaml": "resources: []"}},
+		"outside the source are not expanded":      {files: check.Files{"src/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [a.yaml]", "b/a.gotpl.yaml": head}},
+		"file()":                                   {args: profile.Arguments{Values: []profile.Text{{Name: "values[0]", Value: "values.yaml"}}}},
+	} {
+		p, err := load(t, c.files, c.args)
+		if err == nil {
+			err = errors.New(strings.Join(p.Warnings, "\n"))
+		}
+		check.Error(t, err, want)
+	}
 }
 
 func TestASourceThatIsOneFileIsAManifestWhateverItsName(t *testing.T) {

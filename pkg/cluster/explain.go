@@ -73,6 +73,12 @@ func explain(err error, secret bool) string {
 		return fmt.Sprintf("namespace %q not found", name.Name)
 	}
 	reason := cmp.Or(strings.Join(safe, "; "), fmt.Sprintf("the server answered %d %s", status.Code, status.Reason))
+	switch {
+	case strings.HasSuffix(reason, "illegal base64 data"):
+		reason += "; put plain text under stringData"
+	case strings.HasSuffix(reason, "expected string"):
+		reason += "; quote the value"
+	}
 	return strings.TrimSpace(reason) + withheld
 }
 

@@ -81,13 +81,15 @@ var handEdits = map[string]func(r *rig, random *rand.Rand, s slot){
 			`[{"op": "replace", "path": "/metadata/labels/l1", "value": "edited"}]`,
 			`[{"op": "remove", "path": "/metadata/labels/l2"}]`,
 			`[{"op": "add", "path": "/metadata/labels/foreign", "value": "x"}]`,
-			`[{"op": "remove", "path": "/metadata/annotations"}]`,
 			map[string]string{
 				"ConfigMap":  `[{"op": "replace", "path": "/data/k1", "value": "edited"}]`,
-				"Secret":     `[{"op": "replace", "path": "/data/k1", "value": "eA=="}]`,
+				"Secret":     `[{"op": "replace", "path": "/data/k1", "value": "ZWRpdGVk"}]`,
 				"Service":    `[{"op": "replace", "path": "/spec/ports/0/targetPort", "value": 9}]`,
 				"Deployment": `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "edited"}]`,
 			}[s.kind]))
+	},
+	"unstamp": func(r *rig, _ *rand.Rand, s slot) {
+		r.tryPatch(s.kind, s.name, types.MergePatchType, `{"metadata": {"annotations": null}}`)
 	},
 	"scale": func(r *rig, random *rand.Rand, s slot) {
 		r.tryPatch("Deployment", s.name, types.MergePatchType, fmt.Sprintf(`{"spec": {"replicas": %d}}`, random.IntN(4)), "scale")

@@ -16,8 +16,8 @@ type Warning struct {
 
 const (
 	noteServer      = "The API server has warnings"
-	noteUnchecked   = "Not checked by the server"
-	noteAdopted     = "Adopting objects that already exist"
+	noteUnchecked   = "Not checked by the server until the apply"
+	noteAdopted     = "Adopting objects that already exist, which this profile then updates and deletes"
 	noteMayRecreate = "Objects may be recreated: only the server can tell, and it was not asked"
 	noteHandOver    = "One profile removes what another profile declares"
 	noteKept        = "Objects were left in the cluster"

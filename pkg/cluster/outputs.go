@@ -64,7 +64,7 @@ func (w *work) outputItem(o Output) (*item, error) {
 	})
 	switch {
 	case len(matches) == 0:
-		return nil, fmt.Errorf("output %q: the profile has no object %s; write Kind/namespace/name, or Kind/name", o.Name, o.Object)
+		return nil, fmt.Errorf("output %q: the profile has no object %s; write Kind/namespace/name or Kind/name, with the kind as in the manifest", o.Name, o.Object)
 	case len(matches) > 1:
 		return nil, fmt.Errorf("output %q: %s could be %s or %s; write Kind.group/namespace/name", o.Name, o.Object, matches[0].id, matches[1].id)
 	case matches[0].isSecret(nil):
@@ -105,7 +105,7 @@ func (a *applier) awaitOutputs(ctx context.Context) (map[string]string, error) {
 				return nil, it.fault(live, err)
 			}
 			if values[o.Name] == "" {
-				waiting = append(waiting, fmt.Sprintf("output %q: %s has no value at %s", o.Name, o.Object, o.Path))
+				waiting = append(waiting, fmt.Sprintf("output %q: %s has no value at %s; is that path right?", o.Name, o.Object, o.Path))
 			}
 		}
 		return waiting, nil

@@ -149,7 +149,7 @@ func (p *planner) noteAdoption(it *item, found *object) {
 	case p.inventory.profile == "" && annotationOf(found, manifest.AnnotationHash) != "":
 		// Without a profile nothing changes hands.
 	case it.prior == nil && stamp != "" && stamp != p.inventory.profile:
-		p.notes.add(noteAdopted, it.id.Ref()+", from profile "+stamp)
+		p.notes.add(noteAdopted, it.id.Ref()+", from the profile whose id is "+stamp)
 	case it.prior == nil && stamp == "":
 		p.notes.add(noteAdopted, it.id.Ref())
 	case it.prior != nil && stamp == "" && !it.prior.Inherited && it.prior.UID != it.uid:

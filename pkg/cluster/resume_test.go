@@ -38,6 +38,7 @@ func TestOneCleanApplyMendsAnySeriesOfEditsAndFailures(t *testing.T) {
 					delete(m, pick(random, m.slots()...))
 				}
 			case 4:
+				// Not "unstamp": an object whose create got no answer is then not provably ours, and stays.
 				r.editByHand(random, m, "patch", "scale", "reorder", "delete")
 			default:
 				r.applyWithFailures(random.Uint64(), m)
@@ -124,18 +125,23 @@ func (r *rig) requireClusterToBe(m model, strangers map[slot]string) {
 			twin := &unstructured.Unstructured{Object: tree.With(r.parse(expected[s])[0].Content, "twin", "metadata", "name")}
 			twin, err = r.api(kind).Create(r.Context(), twin, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 			check.NoError(r, err)
-			check.Equal(r, substance(&live), substance(twin))
+			check.Equal(r, substance(&live, twin), substance(twin, twin))
 			delete(expected, s)
 		}
 	}
 	check.Equal(r, len(expected)+len(strangers), 0)
 }
 
-// substance leaves out what is allocated, and what the hand edits may rightly have left behind:
-// labels and ports of their own, which keep their owner when the manifest drops them.
-func substance(live *unstructured.Unstructured) map[string]any {
+// substance leaves out what is allocated, and the entries that the manifest lacks but a hand edit
+// has written. Those are the editor's, even if an earlier manifest had them.
+func substance(live, wanted *unstructured.Unstructured) map[string]any {
 	content := tree.Without(tree.Without(live.Object, "spec", "clusterIP"), "spec", "clusterIPs")
-	labels := live.GetLabels()
-	maps.DeleteFunc(labels, func(name, value string) bool { return name == "foreign" || value == "edited" })
-	return map[string]any{"labels": labels, "data": content["data"], "spec": content["spec"]}
+	ours := func(path ...string) map[string]any {
+		entries := maps.Clone(tree.Map(content, path...))
+		maps.DeleteFunc(entries, func(name string, value any) bool {
+			return tree.Map(wanted.Object, path...)[name] == nil && (name == "foreign" || value == "edited" || value == "ZWRpdGVk")
+		})
+		return entries
+	}
+	return map[string]any{"labels": ours("metadata", "labels"), "data": ours("data"), "spec": content["spec"]}
 }

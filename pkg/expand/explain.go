@@ -34,6 +34,8 @@ func (e *expander) explain(name string, err error) error {
 			break
 		}
 		message += `; set that parameter, or read an optional one with lookup, as in {{ lookup .Parameters "name" | default "x" }}`
+	case strings.HasSuffix(message, "in type *expand.templateData"):
+		message = strings.TrimSuffix(message, " in type *expand.templateData") + "; values, parameters and set are all under .Parameters"
 	case undefined.MatchString(message):
 		message += "; define it once, in a .tpl file" + strings.Join(e.snippets.problems, "")
 	}

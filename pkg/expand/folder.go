@@ -76,7 +76,7 @@ func (f *folder) walk(relative string, parents []fs.FileInfo, excluded bool) err
 	case err != nil && excluded:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s: the link leads nowhere; mend it, or list it under exclude", f.name(relative))
+		return fmt.Errorf("%s: the link leads nowhere; fix it, or list it under exclude", f.name(relative))
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.name(relative), err)
 	case info.IsDir():
@@ -108,7 +108,8 @@ func (f *folder) walkDir(relative string, info fs.FileInfo, parents []fs.FileInf
 		return fmt.Errorf("%s: %w", f.name(relative), paths.Cause(err))
 	}
 	for _, entry := range entries {
-		if entry.Name() == ".git" || entry.Name() == ".terraform" {
+		// They change between a plan and its apply, so they stay out of .ConfigHash too.
+		if !entry.Type().IsRegular() && (entry.Name() == ".git" || entry.Name() == ".terraform") {
 			continue
 		}
 		if err := f.walk(path.Join(relative, entry.Name()), append(parents, info), excluded); err != nil {

@@ -65,7 +65,7 @@ func (p *parser) record(line, related int, message string) {
 	}
 }
 
-const notAManifest = "if the file is no manifest, list it under exclude"
+const notAManifest = "if the file is not a manifest, list its path from the source under exclude"
 
 func (p *parser) add(doc yamldoc.Document) {
 	content, ok := doc.Value.(map[string]any)
