@@ -55,7 +55,7 @@ func TestTheReleaseZipWorksAsItIs(t *testing.T) {
 func TestTheDemoShowsAChangeAndLeavesNothingBehind(t *testing.T) {
 	temporary := t.TempDir()
 	output := runMake(t, "demo", "TMPDIR="+temporary)
-	check.Contains(t, output, "+      - image: nginx:1.28", "Destroy complete", "Stopping the control plane")
+	check.Contains(t, output, "+        image: nginx:1.28", "Destroy complete", "Stopping the control plane")
 	left, err := os.ReadDir(temporary)
 	check.NoError(t, err)
 	check.Equal(t, len(left), 0)
