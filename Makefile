@@ -43,9 +43,11 @@ demo: tools all
 test: tools
 	go test -count=1 -parallel=6 -p=1 -timeout=60m ./...
 
+# golangci-lint finds cached results by content, but they hold absolute paths. Those of a checkout
+# that has moved or gone would lose their nolint comments, so each path has a cache of its own.
 lint: tools
 	go vet ./...
-	$(TOOLS)/golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint/$$(pwd | cksum | tr ' ' -)" "$(TOOLS)/golangci-lint" run
 
 fuzz:
 	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' internal pkg | while IFS=': ' read -r file _ name; do \
