@@ -48,8 +48,8 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 	maps.Copy(outputs, planned.textMap("outputs"))
 	maps.Copy(outputs, outcome.Outputs)
 	hash := planned.text("resources_hash")
-	if err != nil || hash == "" {
-		hash = manifest.Digest(outcome.Inventory.Hashes())
+	if err != nil {
+		hash = state.text("resources_hash")
 	}
 	return r.finish(failure, errors.Join(err, save(d, outcome.Inventory, hash, outputs)))
 }

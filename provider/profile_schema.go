@@ -78,7 +78,7 @@ func profileSchema() map[string]*schema.Schema {
 		"expanded_files": computed(textMap("In the plan only, with `show_expanded`: each file's text, or `(sensitive)`.")),
 		"outputs":        computed(textMap("The value of each `output`.")),
 		"resources":      computed(textMap("The hash of each object's manifest, by its ID: `<apiVersion>.<Kind>.<namespace>.<name>`.")),
-		"resources_hash": computed(text("One hash over all objects. It covers no secret value.")),
+		"resources_hash": computed(text("One hash over all objects, as of the last apply that succeeded. It covers no secret value.")),
 		// Sensitive only so that plans do not print it.
 		"inventory": sensitive(computed(text("The provider's own record of the objects. Its format may change."))),
 	}

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -69,19 +70,17 @@ func TestAFileEditIsCaughtAlsoWhileAKindIsUnknown(t *testing.T) {
 	s.exists("pvc/data")
 }
 
-func TestAnotherProfileMayAddADefaultToTheCRD(t *testing.T) {
+func TestAnotherProfileMayChangeTheDefaultsInTheCRD(t *testing.T) {
 	s := newScene(t)
 	s.twoProfiles()
-	version := func(host, more string) {
+	for i, weight := range []string{"", "weight: {type: integer, default: 1}", "weight: {type: integer, default: 2}"} {
+		host := fmt.Sprint("host", i)
 		s.write("first/crd.yaml", strings.Replace(crd("rules"), "rules: {type: string}",
-			"rules: {type: array, items: {type: object, properties: {host: {type: string}, "+more+"}}}", 1))
+			"rules: {type: array, items: {type: object, properties: {host: {type: string}, "+weight+"}}}", 1))
 		s.manifests(widget("a", "rules: [{host: "+host+"}]"))
+		s.converge()
+		s.is(widgets+"/a", ".spec.rules[0].host", host)
 	}
-	version("one", "")
-	s.converge()
-	version("two", "weight: {type: integer, default: 1}")
-	s.converge()
-	s.is(widgets+"/a", ".spec.rules[0].host", "two")
 }
 
 func TestAWebhookThatIsDownOnlyAtTheSecondPlanIsAwaited(t *testing.T) {

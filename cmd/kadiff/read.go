@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
@@ -19,7 +20,8 @@ import (
 type side struct {
 	objects map[manifest.Key]namedObject
 	// texts holds the files that are no manifests, by relative path.
-	texts map[string]string
+	texts   map[string]string
+	secrets []string
 }
 
 type namedObject struct {
@@ -68,6 +70,7 @@ func (a *app) read(root string, isFile bool) (side, error) {
 			a.status.Note("%s: %s", file.Source, plaintext.Count(len(objects), "object"))
 		}
 	}
+	s.secrets = secretValues(all)
 	errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	return s, errors.Join(errs...)
 }
@@ -87,19 +90,23 @@ func isManifest(text []byte) bool {
 	return false
 }
 
-// inSecret reports whether a text is part of a value of one of the side's Secrets, as a file is
-// that a template has included there.
-func (s side) inSecret(text string) bool {
-	for _, object := range s.objects {
-		if !manifest.IsSecret(object.Content) || strings.TrimSpace(text) == "" {
+// secretValues returns the data of the Secrets among some objects.
+func secretValues(objects []*manifest.Object) (values []string) {
+	for _, object := range objects {
+		if !manifest.IsSecret(object.Content) {
 			continue
 		}
 		for _, value := range tree.Map(manifest.Tidy(object.Content), "data") {
 			decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value))
-			if strings.Contains(string(decoded), strings.TrimSpace(text)) {
-				return true
-			}
+			values = append(values, string(decoded))
 		}
 	}
-	return false
+	return values
+}
+
+// inSecret reports whether a text is part of a value of one of the side's Secrets, as a file is
+// that a template has included there.
+func (s side) inSecret(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && slices.ContainsFunc(s.secrets, func(value string) bool { return strings.Contains(value, text) })
 }

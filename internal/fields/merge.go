@@ -91,13 +91,14 @@ func equivalent(have, want any, quantity bool) bool {
 	return errA == nil && errB == nil && a.Equal(b)
 }
 
-// isDefault knows what the server fills in inside the atomic values of built-in kinds: references
-// to fields, claim templates, projected volumes, and the rules of policies and webhooks.
+// defaults is what the server fills in inside the atomic values of built-in kinds: references to
+// fields, claim templates, projected volumes, and the rules of policies and webhooks.
+var defaults = map[string]string{
+	"apiVersion": "v1", "divisor": "0", "expirationSeconds": "3600", "protocol": "TCP", "scope": "*",
+	"kind": "PersistentVolumeClaim", "volumeMode": "Filesystem", "status": "map[phase:Pending]", "apiGroup": "rbac.authorization.k8s.io",
+}
+
 func isDefault(field string, value any) bool {
-	defaults := map[string]string{
-		"apiVersion": "v1", "divisor": "0", "expirationSeconds": "3600", "protocol": "TCP", "scope": "*",
-		"kind": "PersistentVolumeClaim", "volumeMode": "Filesystem", "status": "map[phase:Pending]", "apiGroup": "rbac.authorization.k8s.io",
-	}
 	return value == nil || defaults[field] != "" && defaults[field] == fmt.Sprint(value)
 }
 

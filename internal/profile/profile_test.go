@@ -267,6 +267,19 @@ func TestAnObjectIsSecretBearingHoweverAWriteOnlyValueReachesIt(t *testing.T) {
 	}
 }
 
+func TestNoHashCoversTheShapeOfAValueThatATemplateTakesApart(t *testing.T) {
+	hashes := func(login, public string) []string {
+		p, err := load(t, check.Files{
+			"src/a.gotpl.yaml": head + `data: {k: {{ index (splitList ":" .Parameters.login) 1 | quote }}, public: ` + public + "}",
+			"src/b.gotpl.yaml": strings.Replace(head, "name: a", "name: b", 1) + "data: {k: {{ quote .Parameters.login }} }",
+		}, profile.Arguments{SensitiveValues: fmt.Sprintf("login: %q", login)})
+		check.NoError(t, err)
+		return []string{p.Objects[0].Hash(), p.Objects[1].Hash()}
+	}
+	check.Equal(t, hashes("bob:a!b#c", "one"), hashes("bob:plain", "one"))
+	check.Lacks(t, hashes("bob:plain", "one")[0], hashes("bob:plain", "two")[0])
+}
+
 func TestAWriteOnlyValueMayNotBecomeAKey(t *testing.T) {
 	_, err := load(t, check.Files{"src/a.gotpl.yaml": head + "data:\n  {{ .Parameters.k }}: v"}, profile.Arguments{SensitiveValues: "k: hunter2"})
 	check.Error(t, err, "src/a.gotpl.yaml:1", "decides the name, the keys")

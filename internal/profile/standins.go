@@ -8,7 +8,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
-// Stand-ins are constants, so that nothing rendered from them tells anything about a secret.
+// What is rendered from these tells nothing of the texts and numbers that they stand for.
 const (
 	standInText   = "c3RhbmRzIGlu" // valid base64, for templates that decode it
 	standInNumber = int64(7357)
@@ -16,14 +16,9 @@ const (
 
 var word = regexp.MustCompile(`[\pL\pN]+`)
 
-func mapValues(values map[string]any, convert func(any) any) map[string]any {
-	out, _ := tree.MapScalars(values, convert).(map[string]any)
-	return out
-}
-
 // replaceSecrets gives each number, and each text that is not empty, a stand-in that differs from it.
 func replaceSecrets(secrets map[string]any, standIn func(string) string) map[string]any {
-	return mapValues(secrets, func(value any) any {
+	return tree.MapValues(secrets, func(value any) any {
 		switch value := value.(type) {
 		case int64, float64:
 			if value == standInNumber {
@@ -44,7 +39,7 @@ func replaceSecrets(secrets map[string]any, standIn func(string) string) map[str
 func constant(string) string { return standInText }
 
 // sameShape is for templates that take a value apart. It keeps the keys of JSON, and otherwise the
-// punctuation.
+// punctuation, so no hash may cover what it reaches: see inCommon.
 func sameShape(text string) string {
 	if object, isJSON := asJSON(text); isJSON {
 		encoded, _ := json.Marshal(replaceSecrets(object, sameShape)) // It was decoded from JSON.
@@ -53,13 +48,37 @@ func sameShape(text string) string {
 	return word.ReplaceAllString(text, standInText)
 }
 
+// inCommon returns a rendering with each value blanked that another has otherwise.
+func inCommon(value, other any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		others, _ := other.(map[string]any)
+		out := make(map[string]any, len(value))
+		for key, child := range value {
+			out[key] = inCommon(child, others[key])
+		}
+		return out
+	case []any:
+		others, _ := other.([]any)
+		out := make([]any, len(value))
+		for i, child := range value {
+			out[i] = inCommon(child, tree.At(others, i))
+		}
+		return out
+	}
+	if value != other {
+		return ""
+	}
+	return value
+}
+
 func asJSON(text string) (object map[string]any, ok bool) {
 	ok = strings.HasPrefix(strings.TrimSpace(text), "{") && json.Unmarshal([]byte(text), &object) == nil
 	return object, ok
 }
 
 func flipBooleans(values map[string]any) map[string]any {
-	return mapValues(values, func(value any) any {
+	return tree.MapValues(values, func(value any) any {
 		if flag, ok := value.(bool); ok {
 			return !flag
 		}
@@ -69,7 +88,7 @@ func flipBooleans(values map[string]any) map[string]any {
 
 // wordsOf returns the words of the secret texts that are too long to be in a name by chance.
 func wordsOf(secrets map[string]any) (words []string) {
-	mapValues(secrets, func(value any) any {
+	tree.MapValues(secrets, func(value any) any {
 		text, _ := value.(string)
 		if object, isJSON := asJSON(text); isJSON {
 			words = append(words, wordsOf(object)...)

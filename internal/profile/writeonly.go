@@ -27,27 +27,33 @@ func (l loader) loadWithSecrets(ctx context.Context, secrets map[string]any) (*P
 	if err != nil {
 		return nil, withoutSecrets(err, publicErr)
 	}
-	if publicErr != nil {
+	shaped := publicErr != nil
+	if shaped {
 		standIns = replaceSecrets(secrets, sameShape)
 		public, publicErr = l.load(ctx, standIns)
 	}
 	if err := checkShapes(p, public, publicErr == nil, wordsOf(secrets)); err != nil {
 		return nil, err
 	}
-	twins := byKey(public)
-	p.markDiffering(public, twins)
+	twins, hashed := byKey(public), map[manifest.Key]map[string]any{}
 	for _, object := range p.Objects {
-		if twins[object.ID.Key] == nil {
+		switch twin := twins[object.ID.Key]; {
+		case twin == nil:
 			p.Warnings = append(p.Warnings, object.Origin.File+": its objects are masked whole, and their hashes cover no values, "+
 				"since it fails with stand-ins for sensitive_values_wo; keep what needs the real values in a file of its own")
+		case shaped:
+			hashed[object.ID.Key], _ = inCommon(twin.Content, object.Content).(map[string]any)
+		default:
+			hashed[object.ID.Key] = twin.Content
 		}
 	}
+	p.markDiffering(public, hashed)
 	p.Warnings = slices.Compact(p.Warnings)
 
 	// Booleans are tried apart, as they often decide which fields exist.
 	if flipped := flipBooleans(standIns); !reflect.DeepEqual(flipped, standIns) {
 		other, _ := l.load(ctx, flipped) // What fails to load counts as differing.
-		p.markDiffering(other, twins)
+		p.markDiffering(other, hashed)
 	}
 	return p, nil
 }
@@ -61,7 +67,8 @@ func byKey(p *Profile) map[manifest.Key]*manifest.Object {
 }
 
 // markDiffering marks the templates, and their objects, that come out otherwise in a rendering.
-func (p *Profile) markDiffering(rendering *Profile, public map[manifest.Key]*manifest.Object) {
+// hashed has what the hash of such an object is to cover.
+func (p *Profile) markDiffering(rendering *Profile, hashed map[manifest.Key]map[string]any) {
 	rendered := map[string][]byte{}
 	for _, file := range rendering.Files {
 		rendered[file.Path] = file.Data
@@ -77,7 +84,7 @@ func (p *Profile) markDiffering(rendering *Profile, public map[manifest.Key]*man
 		other := others[object.ID.Key]
 		suspect := differs[object.Origin.File] || p.Kustomized && len(differs) > 0
 		if suspect && (other == nil || !reflect.DeepEqual(object.Content, other.Content)) {
-			object.MarkSensitive(public[object.ID.Key])
+			object.MarkSensitive(hashed[object.ID.Key])
 		}
 	}
 }

@@ -109,6 +109,12 @@ func MapScalars(value any, convert func(any) any) any {
 	return convert(value)
 }
 
+// MapValues is MapScalars for a map.
+func MapValues(root map[string]any, convert func(any) any) map[string]any {
+	out, _ := MapScalars(root, convert).(map[string]any)
+	return out
+}
+
 // IsEmpty reports whether a value is null, or a map or list with nothing in it.
 func IsEmpty(value any) bool {
 	switch value := value.(type) {

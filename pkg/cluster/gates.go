@@ -1,11 +1,11 @@
 package cluster
 
 import (
-	"fmt"
-	"strings"
+	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -26,15 +26,32 @@ func gateOf(it *item) string {
 }
 
 func gatesChanged(it *item, change Change) []string {
-	defaults := func(crd map[string]any) int { return strings.Count(fmt.Sprint(crd), "default:") }
 	switch gate := gateOf(it); {
 	case gate == "":
 		return nil
-	case isCRD(it.id) && change.before != nil && defaults(change.before) != defaults(change.after):
+	case isCRD(it.id) && change.before != nil && !reflect.DeepEqual(defaultsIn(change.before), defaultsIn(change.after)):
 		return []string{gate, defaultsGate(definedKind(it.content))}
 	default:
 		return []string{gate}
 	}
+}
+
+// defaultsIn returns the defaults that a CRD's schemas give, by their path.
+func defaultsIn(crd map[string]any) map[string]any {
+	defaults := map[string]any{}
+	var search func(path string, schema map[string]any)
+	search = func(path string, schema map[string]any) {
+		if value, present := schema["default"]; present {
+			defaults[path] = value
+		}
+		for key := range schema {
+			search(path+"."+key, tree.Map(schema, key))
+		}
+	}
+	for _, version := range tree.Maps(crd, "spec", "versions") {
+		search(tree.String(version, "name"), tree.Map(version, "schema"))
+	}
+	return defaults
 }
 
 // blockingGate names the gate that may have caused a refusal, or returns "".

@@ -84,9 +84,10 @@ func (it *item) desired(live *object, profile string) map[string]any {
 // that we own would fall back to its default.
 func (it *item) withIgnored(live *object) map[string]any {
 	content := it.content
-	if live != nil {
+	if live != nil && len(it.ignored) > 0 {
+		current := manifest.Tidy(live.Object)
 		for _, path := range it.ignored {
-			content = path.Copy(content, manifest.Tidy(live.Object))
+			content = path.Copy(content, current)
 		}
 	}
 	return content

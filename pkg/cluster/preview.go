@@ -108,7 +108,7 @@ func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found,
 	p.record(it, change)
 
 	switch {
-	case change.Action != "" && p.cluster.run.changes(defaultsGate(it.id)) && !p.hasGate(defaultsGate(it.id)):
+	case p.cluster.run.changes(defaultsGate(it.id)) && !p.hasGate(defaultsGate(it.id)):
 		p.setProvisional(it, "another profile changes the defaults in its CRD")
 	case it.prior == nil && stampOf(found) != "" && !reflect.DeepEqual(change, c.change(c.locally())):
 		// If that profile deletes the object first, the second plan can only compare locally.

@@ -90,14 +90,7 @@ func (a *applier) prune(ctx context.Context) error {
 
 // pruneEntry returns the object if it has been deleted but is not yet gone.
 func (a *applier) pruneEntry(ctx context.Context, e entry, live *object, wanted map[string]bool) (lingering *object, err error) {
-	fresh := true
-	err = repeat(ctx, func() error {
-		if !fresh {
-			if live, err = a.cluster.get(ctx, e.ID); err != nil {
-				return err
-			}
-		}
-		fresh = false
+	err = a.cluster.repeatOn(ctx, e.ID, live, func(live *object) (err error) {
 		// One object can go by two keys, as when its kind has moved to another group.
 		if live == nil || wanted[string(live.GetUID())] {
 			a.drop(e.ID, "")

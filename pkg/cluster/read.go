@@ -84,6 +84,21 @@ func (c *Cluster) get(ctx context.Context, id manifest.ID) (*object, error) {
 	return found, err
 }
 
+// repeatOn is repeat for work on an object that has been read. It reads the object anew for each
+// further try.
+func (c *Cluster) repeatOn(ctx context.Context, id manifest.ID, live *object, try func(live *object) error, patience func(error) time.Duration) error {
+	stale := false
+	return repeat(ctx, func() (err error) {
+		if stale {
+			if live, err = c.get(ctx, id); err != nil {
+				return err
+			}
+		}
+		stale = true
+		return try(live)
+	}, patience)
+}
+
 // readOne takes only the server's own NotFound for the object, or its kind being gone, as absence.
 func readOne[T metav1.Object](ctx context.Context, c *Cluster, from reader[T], id manifest.ID) (found T, exists bool, err error) {
 	err = repeat(ctx, func() error {

@@ -16,14 +16,7 @@ var errMoved = errors.New("the object keeps changing")
 // write brings one object to its manifest. It starts over from a fresh read whenever the cluster
 // has moved, or was not yet ready for the object.
 func (a *applier) write(ctx context.Context, it *item, w writer, live *object) (result *object, err error) {
-	fresh := true
-	err = repeat(ctx, func() error {
-		if !fresh {
-			if live, err = a.cluster.get(ctx, it.id); err != nil {
-				return err
-			}
-		}
-		fresh = false
+	err = a.cluster.repeatOn(ctx, it.id, live, func(live *object) (err error) {
 		result, err = a.writeOnce(ctx, it, w, live)
 		if lacksNamespace(err, it.id) {
 			if err = a.createNamespace(ctx, it.id.Namespace); err == nil {

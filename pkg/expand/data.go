@@ -27,7 +27,8 @@ type templateData struct {
 }
 
 func newTemplateData(files []sourceFile, options Options) (*templateData, error) {
-	parameters := forTemplates(options.Parameters)
+	// Templates may change these copies.
+	parameters, secrets := tree.MapValues(options.Parameters, wholeAsInt), tree.MapValues(options.Secrets, wholeAsInt)
 	hash, err := configHash(files, parameters)
 	cluster := options.Cluster
 	return &templateData{
@@ -39,7 +40,7 @@ func newTemplateData(files []sourceFile, options Options) (*templateData, error)
 		Version:        cluster.Version,
 		KubeConfigPath: cluster.KubeConfigPath,
 		ConfigHash:     hash,
-		Parameters:     tree.Merge(parameters, forTemplates(options.Secrets)),
+		Parameters:     tree.Merge(parameters, secrets),
 	}, err
 }
 
@@ -66,13 +67,8 @@ func configHash(files []sourceFile, parameters map[string]any) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
-// forTemplates returns a copy that templates may change. Whole numbers become int, which prints
-// without an exponent and which Sprig's functions take.
-func forTemplates(values map[string]any) map[string]any {
-	out, _ := tree.MapScalars(values, wholeAsInt).(map[string]any)
-	return out
-}
-
+// wholeAsInt turns whole numbers into int, which prints without an exponent and which Sprig's
+// functions take.
 func wholeAsInt(value any) any {
 	switch number := value.(type) {
 	case int64:

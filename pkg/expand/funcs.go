@@ -57,9 +57,11 @@ func lookup(root any, path string) (any, error) {
 		case map[string]any:
 			value = parent[key]
 		case map[string]string:
-			if value = nil; parent[key] != "" {
-				value = parent[key]
+			text, present := parent[key]
+			if !present {
+				return nil, nil
 			}
+			value = text
 		case nil:
 			return nil, nil
 		default:

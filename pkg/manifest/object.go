@@ -41,13 +41,10 @@ type Object struct {
 	hash    string
 }
 
-// MarkSensitive records that a write-only value reaches the object. standIn is the same object
-// rendered without that value, or nil where there is none; Hash covers it instead of Content.
-func (o *Object) MarkSensitive(standIn *Object) {
-	o.Content = tree.With(o.Content, "true", "metadata", "annotations", AnnotationSensitive)
-	if standIn != nil {
-		o.standIn = standIn.Content
-	}
+// MarkSensitive records that a write-only value reaches the object. standIn is its content without
+// that value, or nil where there is none; Hash covers it instead of Content.
+func (o *Object) MarkSensitive(standIn map[string]any) {
+	o.Content, o.standIn = tree.With(o.Content, "true", "metadata", "annotations", AnnotationSensitive), standIn
 }
 
 // Hash identifies the manifest's content. It covers no secret value, since those could be guessed
