@@ -46,6 +46,20 @@ func TestAnOutputFeedsAnotherProfileInTheSameApply(t *testing.T) {
 	s.has(s.state()[web].Outputs, nil)
 }
 
+func TestAnOutputWaitsForEachGapInItsText(t *testing.T) {
+	s := newScene(t)
+	const ingress = ".status.loadBalancer.ingress[0]"
+	s.manifests(with(service("web", "{port: 80}"), "spec: {type: LoadBalancer}"))
+	s.profile(output("url", "Service/web", "http://{"+ingress+".hostname}{"+ingress+".ip}:{.spec.ports[0].port}") +
+		output("port", "Service/web", "port {.spec.ports[?(@.port==443)].port}") + `timeouts { create = "5s" }`)
+	s.applyFails(`output "url"`, `output "port"`)
+
+	s.patch("service/web", "status: {loadBalancer: {ingress: [{ip: 127.0.0.9}]}}", "--subresource=status")
+	s.manifests(with(service("web", "{name: a, port: 80}, {name: b, port: 443}"), "spec: {type: LoadBalancer}"))
+	s.converge()
+	s.has(s.state()[web].Outputs, map[string]string{"url": "http://127.0.0.9:80", "port": "port 443"})
+}
+
 func TestOutputsThatCannotBeRead(t *testing.T) {
 	s := newScene(t)
 	s.write("manifests/a.gotpl.yaml", join(configMap("plain", "k: v"), secret("db", "k: v"), configMap("reached", "k: {{ .Parameters.k }} ")))

@@ -116,7 +116,9 @@ func (p *planner) describe(plan *cluster.Plan, attributes map[string]cty.Value) 
 	}
 	switch {
 	case p.raw.flag("no_diff"):
-		attributes["diff"], attributes["changes"] = mapValue(nil), mapValue(nil)
+		if attributes["diff"] = mapValue(nil); plan.Hashes != nil {
+			attributes["changes"] = mapValue(summaries(plan.Changes))
+		}
 		// With no diff, nothing else may show that there is work, such as a rotated secret.
 		attributes["inventory"] = cty.UnknownVal(cty.String)
 	case len(plan.Provisional) > 0:

@@ -345,11 +345,13 @@ func TestAMoveBetweenUnorderedProfilesIsWarnedOfAndSpared(t *testing.T) {
 	check.Equal(t, s.uids("pvc/data"), before)
 }
 
-func TestALocalPlanSaysWhatMayBeRecreated(t *testing.T) {
-	s := newScene(t)
-	s.provider("server_dry_run = false")
-	s.manifests(annotated(job("once", "one"), `kubeapply/recreate: "true"`))
-	s.converge()
-	s.manifests(annotated(job("once", "two"), `kubeapply/recreate: "true"`))
-	s.says(s.converge().output, "Objects may be recreated", "Job/$NS/once")
+func TestAPlanThatCannotAskTheServerAnnouncesWhatMayBeRecreated(t *testing.T) {
+	each(t, map[string][2]string{"server_dry_run": {"server_dry_run = false", ""}, "no_diff": {"", "no_diff = true"}}, func(s *scene, c [2]string) {
+		s.provider(c[0])
+		s.profile(c[1])
+		s.manifests(annotated(job("once", "one"), `kubeapply/recreate: "true"`))
+		s.converge()
+		s.manifests(annotated(job("once", "two"), `kubeapply/recreate: "true"`))
+		s.says(s.converge().Changes[s.fill("batch/v1.Job.$NS.once")], "recreate: unless it can be updated in place")
+	})
 }

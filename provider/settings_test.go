@@ -64,7 +64,9 @@ func TestNoDiffPlansWithoutTheClusterAndAppliesEveryObject(t *testing.T) {
 	s.proxy.Take()
 	check.Equal(t, s.Run("plan", "-detailed-exitcode").Code, 2)
 	check.Equal(t, len(s.proxy.Take()), 0)
-	s.has(s.converge().Diff, nil)
+	p := s.converge()
+	s.has(p.Diff, nil)
+	s.has(p.Changes, map[string]string{"v1.ConfigMap.$NS.changes": "update", "v1.ConfigMap.$NS.goes": "delete"})
 	s.is("configmap/drifts", ".data.k", "v")
 	s.gone("configmap/goes")
 

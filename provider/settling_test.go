@@ -111,6 +111,10 @@ func TestNoChangeIsMissedOrStuck(t *testing.T) {
 			before: configMap("a", "k: "+long+"old"), after: configMap("a", "k: "+long+"new"),
 			diff: "xxxnew", object: "configmap/a", path: ".data.k", want: long + "new",
 		},
+		"characters that YAML cannot hold raw": {
+			before: configMap("a", "k: v"), after: configMap("a", `k: "a\u0085\u007f\u009d\ufeff\uffffz"`),
+			diff: `\u0085`, object: "configmap/a", path: ".data.k", want: "a\u0085\u007f\u009d\ufeff\uffffz",
+		},
 		"a key removed from stringData": {
 			before: secret("a", "kept: x, removed: z"), after: secret("a", "kept: x"),
 			diff: "-  removed: (sensitive)", object: "secret/a", path: ".data", want: `{"kept":"eA=="}`,

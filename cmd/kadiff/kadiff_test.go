@@ -108,6 +108,24 @@ func TestSecretsAreMaskedInAnyFile(t *testing.T) {
 	check.Lacks(t, output, "hunter", "aHVudGVy")
 }
 
+func TestAFileThatFeedsASecretIsMasked(t *testing.T) {
+	t.Parallel()
+	for _, files := range []check.Files{
+		{"kustomization.yaml": "secretGenerator: [{name: a, envs: [db.env]}]", "db.gotpl.env": "PASSWORD=CANARY"},
+		{"a.yaml": secret(`'{"password":"CANARY","user":"app"}'`), "db.yaml": "user: app\npassword: \"CANARY\"\n"},
+		{"a.gotpl.yaml": secret(`{{ rawFile "keys/tls.key" | quote }}`), "keys/tls.key": "CANARY"},
+		{"a.gotpl.yaml": secret("a") + `{{ configMapEntries "keys" }}`, "keys/tls.key": "CANARY"},
+	} {
+		both := check.Files{"old/README": "an old note\n", "new/README": "a new note\n"}
+		for name, text := range files {
+			both["old/"+name], both["new/"+name] = strings.ReplaceAll(text, "CANARY", "hunter2"), strings.ReplaceAll(text, "CANARY", "hunter3")
+		}
+		output := check.Succeeds(t, kadiff(check.Folder(t, both), nil, "old", "new", "--format=text"))
+		check.Contains(t, output, "may hold a secret", "+a new note")
+		check.Lacks(t, output, "hunter")
+	}
+}
+
 func TestWhatAFileIsFollowsFromItsContent(t *testing.T) {
 	t.Parallel()
 	dir := check.Folder(t, check.Files{

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"encoding/base64"
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -21,7 +17,7 @@ type side struct {
 	objects map[manifest.Key]namedObject
 	// texts holds the files that are no manifests, by relative path.
 	texts   map[string]string
-	secrets []string
+	secrets secrets
 }
 
 type namedObject struct {
@@ -70,7 +66,7 @@ func (a *app) read(root string, isFile bool) (side, error) {
 			a.status.Note("%s: %s", file.Source, plaintext.Count(len(objects), "object"))
 		}
 	}
-	s.secrets = secretValues(all)
+	s.secrets = findSecrets(all, s.texts)
 	errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	return s, errors.Join(errs...)
 }
@@ -88,25 +84,4 @@ func isManifest(text []byte) bool {
 		}
 	}
 	return false
-}
-
-// secretValues returns the data of the Secrets among some objects.
-func secretValues(objects []*manifest.Object) (values []string) {
-	for _, object := range objects {
-		if !manifest.IsSecret(object.Content) {
-			continue
-		}
-		for _, value := range tree.Map(manifest.Tidy(object.Content), "data") {
-			decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value))
-			values = append(values, string(decoded))
-		}
-	}
-	return values
-}
-
-// inSecret reports whether a text is part of a value of one of the side's Secrets, as a file is
-// that a template has included there.
-func (s side) inSecret(text string) bool {
-	text = strings.TrimSpace(text)
-	return text != "" && slices.ContainsFunc(s.secrets, func(value string) bool { return strings.Contains(value, text) })
 }

@@ -49,11 +49,16 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	arguments.TemplatePaths = append(arguments.TemplatePaths, a.templatePaths...)
 
 	for _, name := range a.valueFiles {
-		text, err := os.ReadFile(name)
+		text, err := readFile(name)
 		if err != nil {
-			return arguments, fmt.Errorf("%s: %w", name, paths.Cause(err))
+			return arguments, err
 		}
-		arguments.Values = append(arguments.Values, profile.Text{Name: name, Value: string(text)})
+		arguments.Values = append(arguments.Values, profile.Text{Name: name, Value: text})
+	}
+	if a.secretsFile != "" {
+		if arguments.SensitiveValues, err = readFile(a.secretsFile); err != nil {
+			return arguments, err
+		}
 	}
 	if arguments.Parameters, err = splitPairs("--parameter", a.parameters); err != nil {
 		return arguments, err
@@ -63,6 +68,14 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 		arguments.Set = append(arguments.Set, profile.Text{Name: name, Value: typed[name]})
 	}
 	return arguments, err
+}
+
+func readFile(name string) (string, error) {
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, paths.Cause(err))
+	}
+	return string(text), nil
 }
 
 func splitPairs(flag string, pairs []string) (map[string]string, error) {

@@ -179,6 +179,26 @@ func TestDiffAndApply(t *testing.T) {
 	check.Equal(t, live(), "two")
 }
 
+func TestSensitiveValuesStayOutOfDiffsAndOthersHands(t *testing.T) {
+	s := newShell(t, check.Files{"src/a.gotpl.yaml": configMap("a", "pg://app:{{ .Parameters.password }}@db")})
+	s.env = append(s.env, "KUBECONFIG="+shared.Cluster.Kubeconfig, "KAEXPAND_NAMESPACE=sensitive")
+	for _, password := range []string{"hunter2", "hunter3"} {
+		s.write(check.Files{"secrets.yaml": "password: " + password})
+		output := check.Succeeds(t, s.run("src", "--sensitive-values=secrets.yaml", "--apply", "--yes", "-o", "out"))
+		check.Contains(t, output, "+  k: (sensitive")
+		check.Lacks(t, output, "hunter")
+	}
+	info, err := os.Stat(filepath.Join(s.dir, "out/a.yaml"))
+	check.NoError(t, err)
+	check.Equal(t, info.Mode().Perm(), 0o600)
+
+	// Given as a plain value, it must not unmask an object that a profile has masked.
+	check.Succeeds(t, shared.Cluster.Kubectl("", "annotate", "configmap/a", "-n", "sensitive", manifest.AnnotationProfile+"=other"))
+	for _, password := range []string{"hunter4", "hunter5"} {
+		check.Lacks(t, check.Succeeds(t, s.run("src", "-p", "password="+password, "--apply", "--yes")), "hunter")
+	}
+}
+
 func TestAFailedApplyExitsWith2(t *testing.T) {
 	// The server finds the invalid port only once the namespace exists.
 	s := newShell(t, check.Files{"a.yaml": "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 99999}]}}"})

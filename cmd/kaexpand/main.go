@@ -42,6 +42,7 @@ type app struct {
 	valueFiles     []string
 	parameters     []string
 	jsonParameters []string
+	secretsFile    string
 	exclude        []string
 	templatePaths  []string
 	terraformFile  string
@@ -78,6 +79,7 @@ func newCommand() *cobra.Command {
 	flags.StringArrayVarP(&a.valueFiles, "values", "f", nil, "a YAML or JSON `FILE` of parameters; repeats, and merges deeply")
 	flags.StringArrayVarP(&a.parameters, "parameter", "p", nil, "a string parameter, as `KEY=VALUE`; repeats, and wins over -f")
 	flags.StringArrayVarP(&a.jsonParameters, "json-parameter", "j", nil, "a typed parameter, as `KEY=JSON`; repeats, and wins over -p")
+	flags.StringVar(&a.secretsFile, "sensitive-values", "", "a `FILE` as for -f, which wins over all, and whose values diffs mask")
 	flags.StringArrayVar(&a.exclude, "exclude", nil, "a `GLOB` of files that are not manifests; repeats")
 	flags.StringArrayVar(&a.templatePaths, "template-path", nil, "a further `DIR` of .tpl snippets; repeats")
 	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")

@@ -19,6 +19,9 @@ func listProfiles(name string) error {
 	for _, address := range file.Addresses() {
 		fmt.Println(plaintext.Line(address))
 	}
+	if file.Errored {
+		return fmt.Errorf("%s: %w", name, tfshow.ErrFailedPlan)
+	}
 	return nil
 }
 
@@ -36,7 +39,7 @@ func (a *app) fromTerraform() (profile.Arguments, error) {
 	a.cluster.KubeConfigPath = found.ProviderArgument("config_path").Value
 	a.namespace = cmp.Or(a.namespace, found.Namespace)
 	if len(found.Missing) > 0 {
-		a.status.Note("Warning: the file does not hold %s; give what the templates need with -f, -p or -j", strings.Join(found.Missing, ", "))
+		a.status.Note("Warning: the file does not hold %s; give what the templates need with -f, -p or -j, and secrets with --sensitive-values", strings.Join(found.Missing, ", "))
 	}
 
 	theirs := profile.Arguments{Parameters: map[string]string{}}

@@ -82,3 +82,26 @@ resource "kubeapply_profile" "web" {
 	s.fails("it has: "+address, "--from-terraform", "plan.json", "--address", "kubeapply_profile.absent")
 	s.fails("not the output of `terraform show -json`", "--from-terraform", "terraform.tfstate")
 }
+
+func TestAPlanThatFailedIsExplainedAndAPausedOneServes(t *testing.T) {
+	s := newShell(t, check.Files{
+		"main.tf": testterraform.Requirements + `variable "paused" { default = false }
+resource "kubeapply_profile" "web" {
+  source     = "manifests"
+  paused     = var.paused
+  parameters = { colour = "red" }
+}`,
+		"manifests/a.gotpl.yaml": configMap("a", "{{ .Parameters.colour }} {{ .Parameters.size }}"),
+	})
+	workspace, err := testterraform.New("terraform", s.dir, t.TempDir(), shared.Programs)
+	check.NoError(t, err)
+	plan := func(args ...string) {
+		workspace.Run(append([]string{"plan", "-out=tfplan"}, args...)...)
+		s.write(check.Files{"plan.json": workspace.Run("show", "-json", "tfplan").Stdout})
+	}
+	plan()
+	s.fails("paused = true", "--from-terraform", "plan.json")
+	s.fails("paused = true", "--from-terraform", "plan.json", "--address", "kubeapply_profile.web")
+	plan("-var=paused=true")
+	check.Contains(t, s.stdout("--from-terraform", "plan.json", "--address", "kubeapply_profile.web", "-p", "size=big", "-o", "-"), "k: red big")
+}

@@ -14,6 +14,7 @@ resource "kubeapply_profile" "queues" {
   namespace = "plan-review"
   values    = [yamlencode({ queues = var.queues })]
 
+  # This needs inputs that are known at plan time: while one is unknown, so is changes.
   lifecycle {
     postcondition {
       condition     = var.allow_loss || !anytrue([for line in self.changes : can(regex("^(delete|recreate)", line))])

@@ -6,13 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-func isYAML(path string) bool {
-	return manifest.HasExtension(path) || IsKustomization(filepath.Base(path))
+// parses reports whether kustomize is to read a file as YAML. A generator's input must keep its
+// bytes, or its object would get another name than kubectl gives it.
+func (o *overlay) parses(path string) bool {
+	return IsKustomization(filepath.Base(path)) || manifest.HasExtension(path) && !o.inputs[paths.Real(path)]
+}
+
+func (o *overlay) noteInputs(dir string, kustomization map[string]any) {
+	for _, generator := range slices.Concat(tree.Maps(kustomization, "configMapGenerator"), tree.Maps(kustomization, "secretGenerator")) {
+		for _, item := range tree.List(generator, "files") {
+			entry, _ := item.(string) // [KEY=]PATH
+			name := expand.OutputPath(entry[strings.Index(entry, "=")+1:])
+			o.inputs[paths.Real(filepath.Join(dir, name))] = true
+		}
+	}
 }
 
 // check refuses what kustomize must not be given. Other faults count only if the build fails,
@@ -22,7 +36,7 @@ func (o *overlay) check(path string, file expand.File) error {
 	suspect := false
 	for doc, err := range yamldoc.Documents(file.Data) {
 		if err != nil {
-			if err.OverLimit || err.Duplicate && isYAML(path) {
+			if err.OverLimit || err.Duplicate && o.parses(path) {
 				return text.Fault(err.Line, err.Related, err.Message)
 			}
 			suspect = true
@@ -33,13 +47,14 @@ func (o *overlay) check(path string, file expand.File) error {
 			suspect = suspect || content["apiVersion"] != nil
 			continue
 		}
+		o.noteInputs(filepath.Dir(path), content)
 		for field, value := range content {
 			if problem := o.checkField(filepath.Dir(path), field, value); problem != "" {
 				return text.Fault(doc.Line(field), 0, field+" names "+problem)
 			}
 		}
 	}
-	if suspect && isYAML(path) {
+	if suspect && o.parses(path) {
 		o.suspects = append(o.suspects, text)
 	}
 	return nil

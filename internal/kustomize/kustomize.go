@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -36,14 +37,13 @@ func IsKustomization(name string) bool {
 
 // Build returns the objects of the kustomization in dir. files stand in for what is in dir; bases
 // outside it are read from disk, but never from outside boundary, if that is set.
-func Build(dir, boundary string, files []expand.File) ([]*manifest.Object, error) {
+func Build(dir, boundary string, files []expand.File) (objects []*manifest.Object, warnings []string, err error) {
 	top, _ := Find(files)
 	fs := newOverlay(dir, boundary, files)
 	built, err := run(fs)
 	if fs.refused != nil {
-		return nil, fs.refused
+		return nil, nil, fs.refused
 	}
-	var objects []*manifest.Object
 	if err == nil {
 		objects, err = manifest.Parse(manifest.Text{Name: "its output", Data: built})
 	} else if fs.sawSecret {
@@ -51,18 +51,27 @@ func Build(dir, boundary string, files []expand.File) ([]*manifest.Object, error
 			"to read it, take the Secrets and secretGenerator out for a moment"))
 	}
 	if err != nil {
-		// Kustomize knows no lines, so a file's own faults lead.
-		var errs []error
-		for _, text := range fs.suspects {
-			_, fault := manifest.Parse(text)
-			errs = append(errs, fault)
-		}
-		return nil, errors.Join(append(errs, fmt.Errorf("%s: kustomize failed: %w", top.Source, err))...)
+		// Kustomize knows no lines, so the files' own faults lead.
+		return nil, nil, errors.Join(faultsIn(fs.suspects, err), fmt.Errorf("%s: kustomize failed: %w", top.Source, err))
 	}
 	for _, object := range objects {
 		object.Origin = manifest.Origin{File: top.Source}
 	}
-	return objects, nil
+	return objects, fs.warnings, nil
+}
+
+func faultsIn(texts []manifest.Text, failure error) error {
+	var all []*manifest.Object
+	var errs []error
+	for _, text := range texts {
+		objects, err := manifest.Parse(text)
+		all, errs = append(all, objects...), append(errs, err)
+	}
+	// A patch repeats its target's identity, so that alone is no fault.
+	if strings.Contains(failure.Error(), "already registered id") {
+		errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+	}
+	return errors.Join(errs...)
 }
 
 // harmless matches the parts of kustomize's usual errors that name only objects and files.

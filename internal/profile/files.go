@@ -1,8 +1,11 @@
 package profile
 
 import (
-	"slices"
+	"fmt"
+	"strings"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -13,7 +16,7 @@ func (p *Profile) Sensitive(file expand.File) bool {
 	return p.sensitiveFiles[file.Path] || !read && manifest.MayHoldSecret(file.Data)
 }
 
-func (p *Profile) markSensitiveFiles() {
+func (p *Profile) markSensitiveFiles(secrets map[string]any) {
 	holdsSecret := map[string]bool{}
 	for _, object := range p.Objects {
 		if manifest.IsSecret(object.Content) {
@@ -23,10 +26,27 @@ func (p *Profile) markSensitiveFiles() {
 	// Any file of a kustomization can be a generator's input.
 	all := p.Kustomized && len(holdsSecret) > 0
 	for _, file := range p.Files {
-		if all || holdsSecret[file.Source] {
-			for _, path := range slices.Concat(file.Includes, []string{file.Path}) {
+		if all || holdsSecret[file.Source] || !file.Manifest && quotesAny(file.Data, secrets) {
+			p.sensitiveFiles[file.Path] = true
+		}
+		// A Secret under an `if` may be absent from this expansion.
+		if all || holdsSecret[file.Source] || manifest.MayHoldSecret(file.Text) {
+			for _, path := range file.Includes {
 				p.sensitiveFiles[path] = true
 			}
 		}
 	}
+}
+
+// quotesAny finds the file, if it lies in the source, from which the write-only values were read.
+func quotesAny(data []byte, secrets map[string]any) (found bool) {
+	text := string(plaintext.Decode(data))
+	tree.MapValues(secrets, func(value any) any {
+		for line := range strings.Lines(fmt.Sprint(value)) {
+			line = strings.TrimSpace(line)
+			found = found || len(line) >= shortestSecret && strings.Contains(text, line)
+		}
+		return nil
+	})
+	return found
 }

@@ -75,7 +75,7 @@ func Load(ctx context.Context, args Arguments, clones *gitsource.Cache) (*Profil
 	if err != nil {
 		return nil, err
 	}
-	p.markSensitiveFiles()
+	p.markSensitiveFiles(secrets)
 	p.Warnings = append(p.Warnings, l.likelyMistakes(p)...)
 	manifest.Sort(p.Objects)
 	return p, nil
@@ -115,7 +115,9 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	var texts []manifest.Text
 	var buildErr error
 	if _, p.Kustomized = kustomize.Find(p.Files); p.Kustomized {
-		p.Objects, buildErr = kustomize.Build(l.dir(), l.options.Boundary, p.Files)
+		var warnings []string
+		p.Objects, warnings, buildErr = kustomize.Build(l.dir(), l.options.Boundary, p.Files)
+		p.Warnings = append(p.Warnings, warnings...)
 	} else {
 		for _, file := range p.Files {
 			if file.Manifest && kustomize.IsKustomization(path.Base(file.Path)) {

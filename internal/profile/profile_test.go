@@ -327,11 +327,19 @@ func TestNewcomersMistakesNameTheirRemedy(t *testing.T) {
 		args  profile.Arguments
 	}{
 		"src/a.yaml:6: the file is not a template": {files: check.Files{"src/a.yaml": head + "data:\n  k: v{{ .Parameters.k }}"}},
-		"the profile has no objects":               {files: check.Files{"src/README": ""}},
-		"are all under .Parameters":                {files: check.Files{"src/a.gotpl.yaml": "{{ .Values.k }}"}},
-		"built only at the top of a source":        {files: check.Files{"src/prod/kustomization.yaml": "resources: []"}},
-		"outside the source are not expanded":      {files: check.Files{"src/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [a.yaml]", "b/a.gotpl.yaml": head}},
-		"file()":                                   {args: profile.Arguments{Values: []profile.Text{{Name: "values[0]", Value: "values.yaml"}}}},
+		"src/a.gotpl.yaml:6: prints <no value>":    {files: check.Files{"src/a.gotpl.yaml": head + "data:\n  k: v{{ index .Parameters `typo` }}"}},
+		"kubeapply/restart-on-change has no effect on a pod template": {files: check.Files{"src/a.yaml": `{apiVersion: apps/v1, kind: Deployment,
+			metadata: {name: a}, spec: {template: {metadata: {annotations: {kubeapply/restart-on-change: "true"}}}}}`}},
+		"b/a.gotpl.yaml: read as it is": {files: check.Files{"src/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [a.gotpl.yaml]", "b/a.gotpl.yaml": head}},
+		"disableNameSuffixHash": {
+			files: check.Files{"src/kustomization.gotpl.yaml": "secretGenerator: [{name: a, literals: [k={{ .Parameters.k }}]}]"},
+			args:  profile.Arguments{SensitiveValues: "k: hunter2"},
+		},
+		"the profile has no objects":          {files: check.Files{"src/README": ""}},
+		"are all under .Parameters":           {files: check.Files{"src/a.gotpl.yaml": "{{ .Values.k }}"}},
+		"built only at the top of a source":   {files: check.Files{"src/prod/kustomization.yaml": "resources: []"}},
+		"outside the source are not expanded": {files: check.Files{"src/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [a.yaml]", "b/a.gotpl.yaml": head}},
+		"file()":                              {args: profile.Arguments{Values: []profile.Text{{Name: "values[0]", Value: "values.yaml"}}}},
 	} {
 		p, err := load(t, c.files, c.args)
 		if err == nil {
@@ -367,9 +375,9 @@ func TestKustomizeErrorsNameTheirSourceAndNoSecret(t *testing.T) {
 	for _, c := range []struct{ kustomization, file, want string }{
 		{"resources: [a.yaml]", head + "  labels: {v: 1}", `src/a.yaml:5: label "v" is not a string`},
 		{"resources: [a.yaml]", "apiVersion: v1\nmetadata: {name: a}", "src/a.yaml:1: the document has no kind"},
-		{generator + "resources: [a.yaml]", head + "---\n" + head, "already registered id"},
+		{generator + "resources: [a.yaml]", head + "---\n" + head, "src/a.yaml:6: ConfigMap/a is declared twice, first at src/a.yaml:1"},
 		{generator + "resources: [typo.yaml]", "", "src/kustomization.yaml:2: resources names typo.yaml, which does not exist"},
-		{"secretGenerator: [{name: s, files: [twice.yaml]}]", "", `duplicate key "k"`},
+		{generator + "resources: [twice.yaml]", "", `duplicate key "k"`},
 		{"Resources: ['file:///absent']", "", "names a remote address"},
 	} {
 		_, err := load(t, check.Files{
@@ -382,8 +390,58 @@ func TestKustomizeErrorsNameTheirSourceAndNoSecret(t *testing.T) {
 
 func TestAGeneratorGetsItsInputAsKubectlWould(t *testing.T) {
 	check.Contains(t, contents(t, check.Files{
-		"src/kustomization.yaml": "\ufeffconfigMapGenerator: [{name: a, files: [run.bat=run@2x.bat]}]\r\n", "src/run@2x.bat": "a\r\n",
-	}), `"run.bat":"a\r\n"`)
+		"src/kustomization.yaml": "\ufeffconfigMapGenerator: [{name: a, files: [run.bat=run@2x.bat, a.json]}]\r\n",
+		"src/run@2x.bat":         "a\r\n",
+		"src/a.json":             "\ufeff{\"//\": 1, \"//\": 2}",
+	}), `"run.bat":"a\r\n"`, `"a.json":"`+"\ufeff"+`{\"//\": 1, \"//\": 2}"`)
+}
+
+func TestAKustomizationMayNameATemplateAsItIsOnDisk(t *testing.T) {
+	check.Contains(t, contents(t, check.Files{
+		"src/kustomization.yaml": "resources: [a.gotpl.yaml]\nconfigMapGenerator: [{name: b, envs: [b.gotpl.env]}]",
+		"src/a.gotpl.yaml":       head + `data: {a: "{{ upper "one" }}"}`,
+		"src/b.gotpl.env":        `b={{ upper "two" }}`,
+	}), `"a":"ONE"`, `"b":"TWO"`)
+}
+
+func TestNoParameterTurnsAnIncludedFileIntoAManifest(t *testing.T) {
+	files := check.Files{
+		"src/a.gotpl.yaml": head + `{{ if eq .Parameters.debug "on" }}data:
+{{ rawConfigMapEntries "rules" }}
+---
+{{ include "debug" . }}{{ end }}`,
+		"src/a.tpl":        `{{ define "debug" }}{{ "debug.yaml" | fileContents }}{{ end }}`,
+		"src/debug.yaml":   strings.Replace(head, "name: a", "name: debug", 1),
+		"src/rules/a.yaml": "groups: []",
+	}
+	for debug, want := range map[string][2]int{"on": {2, 0}, "off": {1, 1}} {
+		p, err := load(t, files, profile.Arguments{Parameters: map[string]string{"debug": debug}})
+		check.NoError(t, err)
+		check.Equal(t, [2]int{len(p.Objects), len(p.Warnings)}, want)
+	}
+}
+
+func TestAFileThatMayFeedASecretIsSensitive(t *testing.T) {
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"
+	p, err := load(t, check.Files{
+		"src/a.gotpl.yaml":   secret + `stringData: {k: {{ template "outer" }} }`,
+		"src/b.gotpl.yaml":   `{{ if false }}` + secret + `data: {k: {{ rawFile "tls.key" | b64enc }} }{{ end }}`,
+		"src/c.gotpl.yaml":   head,
+		"src/outer.tpl":      `{{ define "outer" }}{{ include "inner" . }}{{ end }}`,
+		"src/inner.tpl":      `{{ define "inner" }}hunter2{{ end }}`,
+		"src/unused.tpl":     `{{ define "unused" }}{{ end }}`,
+		"src/tls.key":        "hunter2",
+		"src/secrets.yaml":   "key: |\n  first line\n  second line",
+		"src/the-README.txt": "a line",
+	}, profile.Arguments{Exclude: []string{"secrets.yaml"}, SensitiveValues: `key: "first line\nsecond line"`})
+	check.NoError(t, err)
+	var shown []string
+	for _, file := range p.Files {
+		if !p.Sensitive(file) {
+			shown = append(shown, file.Path)
+		}
+	}
+	check.Equal(t, shown, []string{"b.yaml", "c.yaml", "the-README.txt", "unused.tpl"})
 }
 
 func TestConcatenatedFilesAreRead(t *testing.T) {

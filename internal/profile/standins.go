@@ -14,6 +14,9 @@ const (
 	standInNumber = int64(7357)
 )
 
+// shortestSecret is the length below which a text may stand anywhere by chance.
+const shortestSecret = 6
+
 var word = regexp.MustCompile(`[\pL\pN]+`)
 
 // replaceSecrets gives each number, and each text that is not empty, a stand-in that differs from it.
@@ -86,7 +89,7 @@ func flipBooleans(values map[string]any) map[string]any {
 	})
 }
 
-// wordsOf returns the words of the secret texts that are too long to be in a name by chance.
+// wordsOf returns the longer words of the secret texts.
 func wordsOf(secrets map[string]any) (words []string) {
 	tree.MapValues(secrets, func(value any) any {
 		text, _ := value.(string)
@@ -95,7 +98,7 @@ func wordsOf(secrets map[string]any) (words []string) {
 			return nil
 		}
 		for _, found := range word.FindAllString(text, -1) {
-			if len(found) >= 6 {
+			if len(found) >= shortestSecret {
 				words = append(words, found)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -11,8 +12,9 @@ import (
 
 var (
 	// misnamed matches the names that other tools give their templates.
-	misnamed = regexp.MustCompile(`(?i)\.(ya?ml|json)\.(gotpl|gotmpl|tpl|tmpl|tftpl)$`)
-	action   = regexp.MustCompile(`\{\{[^{}\n]*\.Parameters\b`)
+	misnamed   = regexp.MustCompile(`(?i)\.(ya?ml|json)\.(gotpl|gotmpl|tpl|tmpl|tftpl)$`)
+	action     = regexp.MustCompile(`\{\{[^{}\n]*\.Parameters\b`)
+	printedNil = regexp.MustCompile(`<no value>`)
 )
 
 // likelyMistakes lists what is allowed, but would go wrong without a word if it is not meant.
@@ -25,6 +27,10 @@ func (l loader) likelyMistakes(p *Profile) (warnings []string) {
 	if len(p.Objects) == 0 {
 		warnings = append(warnings, "the profile has no objects; manifests are the .yaml, .yml and .json files of the source")
 	}
+	return slices.Concat(warnings, p.unappliedFiles(), p.unfilledValues(), p.idleAnnotations())
+}
+
+func (p *Profile) unappliedFiles() (warnings []string) {
 	const silence = "; if that is meant, list it under exclude"
 	included := map[string]bool{}
 	for _, file := range p.Files {
@@ -32,23 +38,44 @@ func (l loader) likelyMistakes(p *Profile) (warnings []string) {
 			included[path] = true
 		}
 	}
+	applied := byKey(p)
 	for _, file := range p.Files {
 		switch {
 		case file.Excluded:
 		case misnamed.MatchString(file.Path) && !included[file.Path] && !bytes.Contains(file.Data, []byte("define")):
 			warnings = append(warnings, file.Source+": not applied, since a template is named like a.gotpl.yaml"+silence)
-		case file.Manifest && !file.Template && action.Match(file.Data):
-			line := 1 + bytes.Count(file.Data[:action.FindIndex(file.Data)[0]], []byte("\n"))
-			warnings = append(warnings, fmt.Sprintf("%s:%d: the file is not a template, so the braces stay; name it like a.gotpl.yaml", file.Source, line))
 		case file.Included && !p.Kustomized:
-			if objects, _ := manifest.Parse(manifest.Text{Data: file.Data}); len(objects) > 0 {
+			objects, _ := manifest.Parse(manifest.Text{Data: file.Data})
+			if slices.ContainsFunc(objects, func(o *manifest.Object) bool { return applied[o.ID.Key] == nil }) {
 				warnings = append(warnings, file.Source+": not applied, since a template includes it"+silence)
 			}
 		}
 	}
+	return warnings
+}
+
+func (p *Profile) unfilledValues() (warnings []string) {
+	for _, file := range p.Files {
+		pattern, problem := action, "the file is not a template, so the braces stay; name it like a.gotpl.yaml"
+		if file.Template {
+			pattern, problem = printedNil, "prints <no value>, for a null or for a key that lookup or index did not find; use default or required"
+		}
+		if at := pattern.FindIndex(file.Data); at != nil && file.Manifest {
+			text := manifest.Text{Name: file.Source, Lines: file.Lines}
+			warnings = append(warnings, fmt.Sprintf("%s: %s", text.Origin(1+bytes.Count(file.Data[:at[0]], []byte("\n"))), problem))
+		}
+	}
+	return warnings
+}
+
+func (p *Profile) idleAnnotations() (warnings []string) {
 	for _, object := range p.Objects {
 		for _, name := range object.Directives.Unknown {
 			warnings = append(warnings, fmt.Sprintf("%s: annotation %s has no effect; is it misspelt?", object.Origin, name))
+		}
+		for _, name := range object.Directives.Misplaced {
+			warnings = append(warnings, fmt.Sprintf("%s: annotation %s has no effect on a pod template; move it to the %s's own metadata",
+				object.Origin, name, object.ID.Kind))
 		}
 	}
 	return warnings

@@ -92,13 +92,17 @@ func (p *Profile) markDiffering(rendering *Profile, hashed map[manifest.Key]map[
 // checkShapes refuses a write-only value in a name or a key, since plans and state show those.
 // Where a template failed on the stand-ins, it can only search for the values' words.
 func checkShapes(p, public *Profile, complete bool, words []string) error {
+	remedy := "pass that part in values, or give the secret as a map and range over it"
+	if p.Kustomized {
+		remedy = "a generator needs disableNameSuffixHash: true, and " + manifest.AnnotationRestartOnChange + " then restarts its pods"
+	}
 	var errs []error
 	twins := byKey(public)
 	for _, object := range p.Objects {
 		twin := twins[object.ID.Key]
 		if twin == nil && (complete || showsAny(object, words)) || twin != nil && !sameOutline(object, twin) {
 			errs = append(errs, fmt.Errorf("%s: a value in sensitive_values_wo decides the name, the keys or the existence of this object, "+
-				"which plans and state would show; pass that part in values, or give the secret as a map and range over it", object.Origin))
+				"which plans and state would show; %s", object.Origin, remedy))
 		}
 	}
 	return errors.Join(errs...)

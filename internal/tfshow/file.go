@@ -4,6 +4,7 @@ package tfshow
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,9 +17,14 @@ import (
 
 const resourceType = "kubeapply_profile"
 
+// ErrFailedPlan says why a file may lack a profile.
+var ErrFailedPlan = errors.New("the plan failed, and Terraform keeps no arguments of a profile that it could not plan; " +
+	"plan again with paused = true in that profile, which then is not expanded")
+
 // File is the part of that output that matters here. Only a plan has the configuration.
 type File struct {
 	FormatVersion string `json:"format_version"`
+	Errored       bool
 	Values        values
 	PlannedValues values `json:"planned_values"`
 	Changes       []struct {
@@ -95,7 +101,9 @@ func (f *File) Addresses() []string {
 // Profile returns the profile at an address.
 func (f *File) Profile(address string) (*Profile, error) {
 	r, ok := f.profiles()[address]
-	if !ok {
+	if !ok && f.Errored {
+		return nil, ErrFailedPlan
+	} else if !ok {
 		return nil, fmt.Errorf("there is no profile %s; it has: %s", address, cmp.Or(strings.Join(f.Addresses(), ", "), "none"))
 	}
 	p := &Profile{file: f}

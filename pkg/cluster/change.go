@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"strings"
+
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -25,8 +27,10 @@ type Change struct {
 
 	before, after map[string]any
 	// drift says that the manifest is unchanged, so that the live object must have moved.
-	drift  bool
-	reason string
+	drift bool
+	// perhaps marks a Recreate that the apply makes an update if it can.
+	perhaps bool
+	reason  string
 }
 
 // Name is kubectl's name for the object, or its ID for a removal.
@@ -46,7 +50,9 @@ func (c Change) Diff(options diff.Options) diff.Result {
 		return diff.Result{Text: "TO BE REMOVED from Terraform, and left in the cluster: " + c.reason}
 	}
 	result := diff.Objects(c.ID.KubectlName(), c.before, c.after, options)
-	if c.Action == Recreate {
+	if c.perhaps {
+		result.Text = "TO BE RECREATED, " + unlessUpdatable + "\n" + result.Text
+	} else if c.Action == Recreate {
 		result.Text = "TO BE RECREATED\n" + result.Text
 	}
 	return result
@@ -54,12 +60,16 @@ func (c Change) Diff(options diff.Options) diff.Result {
 
 // Summary returns one line that starts with the action.
 func (c Change) Summary() string {
-	reason := c.reason
-	if reason == "" && c.before != nil {
-		reason = diff.Summary(c.before, c.after, c.drift)
+	var parts []string
+	if c.perhaps {
+		parts = append(parts, unlessUpdatable)
 	}
-	if reason == "" {
-		return string(c.Action)
+	if c.reason != "" {
+		parts = append(parts, c.reason)
+	} else if c.before != nil {
+		parts = append(parts, diff.Summary(c.before, c.after, c.drift))
 	}
-	return string(c.Action) + ": " + reason
+	return strings.TrimSuffix(string(c.Action)+": "+strings.Join(parts, "; "), ": ")
 }
+
+const unlessUpdatable = "unless it can be updated in place"

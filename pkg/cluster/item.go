@@ -72,7 +72,10 @@ func (it *item) desired(live *object, profile string) map[string]any {
 		content = tree.With(content, it.configDigest(), digestPath(it.id)...)
 	}
 	if profile == "" {
-		profile = stampOf(live)
+		// Only the profile that has the object knows which of its values are write-only.
+		if profile = stampOf(live); profile != "" && annotationOf(live, manifest.AnnotationSensitive) == "true" {
+			content = tree.With(content, "true", sensitivePath...)
+		}
 	}
 	if profile != "" {
 		content = tree.With(content, profile, "metadata", "annotations", manifest.AnnotationProfile)

@@ -15,12 +15,11 @@ type Warning struct {
 }
 
 const (
-	noteServer      = "The API server has warnings"
-	noteUnchecked   = "Not checked by the server until the apply"
-	noteAdopted     = "Adopting objects that already exist, which this profile then updates and deletes"
-	noteMayRecreate = "Objects may be recreated: only the server can tell, and it was not asked"
-	noteHandOver    = "One profile removes what another profile declares"
-	noteKept        = "Objects were left in the cluster"
+	noteServer    = "The API server has warnings"
+	noteUnchecked = "Not checked by the server until the apply"
+	noteAdopted   = "Adopting objects that already exist, which this profile then updates and deletes"
+	noteHandOver  = "One profile removes what another profile declares"
+	noteKept      = "Objects were left in the cluster"
 )
 
 // notes collects warnings from many goroutines.

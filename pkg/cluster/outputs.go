@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"strings"
 
 	"k8s.io/client-go/util/jsonpath"
@@ -26,32 +27,49 @@ func (o Output) names(id manifest.ID) bool {
 	return (kind == id.Kind || kind == id.GroupKind()) && (rest == id.Name || rest == id.Namespace+"/"+id.Name)
 }
 
-func (o Output) parse() (*jsonpath.JSONPath, error) {
-	text := o.Path
-	if !strings.Contains(text, "{") {
-		text = "{." + strings.TrimPrefix(strings.TrimPrefix(text, "$"), ".") + "}"
+func (o Output) template() string {
+	if strings.Contains(o.Path, "{") {
+		return o.Path
 	}
-	path := jsonpath.New(o.Name)
-	if err := path.Parse(text); err != nil {
-		return nil, fmt.Errorf("output %q: path is not JSONPath: %w", o.Name, err)
-	}
-	return path, nil
+	return "{." + strings.TrimPrefix(strings.TrimPrefix(o.Path, "$"), ".") + "}"
 }
 
-// read returns "" while the path leads to nothing.
+func (o Output) check() error {
+	if _, err := jsonpath.Parse(o.Name, o.template()); err != nil {
+		return fmt.Errorf("output %q: path is not JSONPath: %w", o.Name, err)
+	}
+	return nil
+}
+
+// gap matches what stands between two literal texts of a path, such as {.hostname}{.ip}.
+var gap = regexp.MustCompile(`(\{[^"'}][^}]*\})+`)
+
+// read returns "" while the path, or a gap in it, leads to nothing.
 func (o Output) read(live *object) (string, error) {
-	path, err := o.parse()
-	if err != nil || live == nil {
-		return "", err
+	if live == nil {
+		return "", nil
 	}
 	if manifest.IsSecret(live.Object) {
 		return "", o.refuseSecret()
 	}
-	var value strings.Builder
-	if path.Execute(&value, live.Object) != nil {
-		return "", nil //nolint:nilerr // A key or an item that is missing may yet come.
+	// A loop's gaps mean nothing on their own.
+	if template := o.template(); !strings.Contains(template, "{range") {
+		for _, part := range gap.FindAllString(template, -1) {
+			if evaluate(part, live) == "" {
+				return "", nil
+			}
+		}
 	}
-	return value.String(), nil
+	return evaluate(o.template(), live), nil
+}
+
+// evaluate returns "" for an error, since an item that is missing may yet come.
+func evaluate(template string, live *object) string {
+	var value strings.Builder
+	if path := jsonpath.New("").AllowMissingKeys(true); path.Parse(template) != nil || path.Execute(&value, live.Object) != nil {
+		return ""
+	}
+	return value.String()
 }
 
 func (o Output) refuseSecret() error {
@@ -79,9 +97,8 @@ func (w *work) checkOutputs() error {
 	var errs []error
 	seen := map[string]bool{}
 	for _, o := range w.profile.Outputs {
-		_, pathErr := o.parse()
 		_, objectErr := w.outputItem(o)
-		if errs = append(errs, pathErr, objectErr); seen[o.Name] {
+		if errs = append(errs, o.check(), objectErr); seen[o.Name] {
 			errs = append(errs, fmt.Errorf("output %q is declared twice; remove one", o.Name))
 		}
 		seen[o.Name] = true

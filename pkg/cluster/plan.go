@@ -46,6 +46,7 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	if err != nil {
 		return nil, err
 	}
+	p.listChanges()
 	for _, output := range profile.Outputs {
 		it, _ := w.outputItem(output)
 		if _, changes := p.changes[it]; changes || it.isChanged() || profile.NoDiff {
@@ -63,6 +64,22 @@ type planner struct {
 	plan     Plan
 	changes  map[*item]Change
 	ownGates map[string]bool
+}
+
+func (p *planner) listChanges() {
+	for _, it := range p.items {
+		if change, ok := p.changes[it]; ok {
+			p.plan.Changes = append(p.plan.Changes, change)
+		}
+	}
+	for _, e := range p.removed {
+		change := Change{ID: e.ID, Action: Delete, reason: p.reasonToKeep(e)}
+		if change.reason != "" {
+			change.Action = Orphan
+		}
+		p.plan.Changes = append(p.plan.Changes, change)
+	}
+	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0
 }
 
 func (p *planner) withDiff(ctx context.Context) error {
@@ -85,27 +102,21 @@ func (p *planner) withDiff(ctx context.Context) error {
 			return it.fault(lives[it.id.Key], p.preview(ctx, it, lives[it.id.Key]))
 		}))
 	}
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	for _, it := range items {
-		if change, ok := p.changes[it]; ok {
-			p.plan.Changes = append(p.plan.Changes, change)
-		}
-	}
-	for _, e := range p.removed {
-		change := Change{ID: e.ID, Action: Delete, reason: p.reasonToKeep(e)}
-		if change.reason != "" {
-			change.Action = Orphan
-		}
-		p.plan.Changes = append(p.plan.Changes, change)
-	}
-	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0
-	return nil
+	return errors.Join(errs...)
 }
 
-// withoutDiff reads only the secret-bearing objects, since no hash shows that their values changed.
+// withoutDiff goes by the hashes. It reads only the secret-bearing objects, since no hash shows
+// that their values changed.
 func (p *planner) withoutDiff(ctx context.Context) error {
+	for _, it := range filter(p.items, (*item).isChanged) {
+		change := Change{ID: it.id, Action: Update}
+		if it.prior == nil {
+			change.Action = Create
+		} else if it.runsAgain() {
+			change.Action = Recreate
+		}
+		p.record(it, p.unchecked(it, change))
+	}
 	p.plan.Pending = p.plan.Pending || slices.ContainsFunc(p.inventory.entries, func(e entry) bool { return e.Moved })
 	if p.plan.Pending {
 		return nil

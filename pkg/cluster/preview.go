@@ -81,7 +81,11 @@ func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found,
 	c := p.compare(it, found)
 	p.noteAdoption(it, found)
 	if w == nil || live == nil || live.GetUID() != found.GetUID() {
-		p.recordLocally(it, c, w == nil)
+		change := c.change(c.locally())
+		if w == nil {
+			change = p.unchecked(it, change)
+		}
+		p.record(it, change)
 		return p.checkCreate(ctx, it, w, live)
 	}
 
@@ -92,7 +96,8 @@ func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found,
 	case err == nil:
 		change = c.change(predicted)
 	case refusal == nil:
-		if changes := p.recordLocally(it, c, true); !settled && (changes || it.isChanged()) {
+		change = p.unchecked(it, c.change(c.locally()))
+		if p.record(it, change); !settled && (change.Action != "" || it.isChanged()) {
 			p.setProvisional(it, "the server cannot show its diff yet")
 		}
 		return nil
@@ -132,15 +137,12 @@ func (p *planner) askServer(ctx context.Context, c comparison, w writer) (predic
 	return predicted, err
 }
 
-// recordLocally reports whether the object changes. With blind set, the server has not said
-// whether it can be changed in place.
-func (p *planner) recordLocally(it *item, c comparison, blind bool) bool {
-	change := c.change(c.locally())
-	p.record(it, change)
-	if change.Action != "" && blind && it.object.Directives.Recreate {
-		p.notes.add(noteMayRecreate, it.name()+" has the annotation "+manifest.AnnotationRecreate)
+// unchecked announces the worst that may come of an update that the server has not seen.
+func (p *planner) unchecked(it *item, change Change) Change {
+	if change.Action == Update && it.object.Directives.Recreate && !p.cluster.options.NoDeletes {
+		change.Action, change.perhaps = Recreate, true
 	}
-	return change.Action != ""
+	return change
 }
 
 func (p *planner) noteAdoption(it *item, found *object) {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"unicode"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -48,7 +50,7 @@ func (r request) do(ctx context.Context, client *client, into any) error {
 		if err != nil {
 			return err
 		}
-		call.Body(body).SetHeader("Content-Type", "application/json")
+		call.Body(readableAsYAML(body)).SetHeader("Content-Type", "application/json")
 	}
 	if r.patch != "" {
 		call.SetHeader("Content-Type", string(r.patch))
@@ -67,6 +69,19 @@ func (r request) do(ctx context.Context, client *client, into any) error {
 		return notKubernetes(r.path)
 	}
 	return nil
+}
+
+// readableAsYAML escapes what JSON may hold raw and YAML may not. The server reads an apply as YAML.
+func readableAsYAML(body []byte) []byte {
+	out := make([]byte, 0, len(body))
+	for _, r := range string(body) {
+		if unicode.IsControl(r) || r == 0xfeff || r == 0xfffe || r == 0xffff {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
 }
 
 func notKubernetes(path string) error {

@@ -53,14 +53,15 @@ func TestSummaries(t *testing.T) {
 	const base = `{apiVersion: apps/v1, kind: Deployment, metadata: {labels: {v: a}, annotations: {q: a}}, spec: {replicas: 1, paused: false,
 	  template: {metadata: {labels: {p: a}}, spec: {containers: [{name: app, image: "app:1", env: [{name: A, value: a}]}]}}}}`
 	for edit, want := range map[[2]string]string{
-		{"app:1", "app:2"}:                 "image app:1 -> app:2, restarts pods",
-		{"v: a", "v: b"}:                   "labels only",
-		{"q: a", "q: b"}:                   "annotations only",
-		{"p: a", "p: b"}:                   "labels, restarts pods",
-		{"replicas: 1", "replicas: 3"}:     "replicas 1 -> 3",
-		{"paused: false", "paused: true"}:  "spec.paused",
-		{"value: a", "value: b"}:           "spec.template.spec.containers[name=app].env[name=A].value, restarts pods",
-		{"[{name: app", "[{name: renamed"}: "spec.template.spec.containers[name=app], spec.template.spec.containers[name=renamed], restarts pods",
+		{"app:1", "app:2"}:             "image app:1 -> app:2, restarts pods",
+		{"v: a", "v: b"}:               "labels only",
+		{"q: a", "q: b"}:               "annotations only",
+		{"p: a", "p: b"}:               "labels, restarts pods",
+		{"replicas: 1", "replicas: 3"}: "replicas 1 -> 3",
+		{"paused: false", "paused: false, a.metadata.labels.json: x"}:      "spec[a.metadata.labels.json]",
+		{"paused: false", "paused: true"}:                                  "spec.paused",
+		{"value: a", "value: b"}:                                           "spec.template.spec.containers[name=app].env[name=A].value, restarts pods",
+		{"[{name: app", "[{name: renamed"}:                                 "spec.template.spec.containers[name=app], spec.template.spec.containers[name=renamed], restarts pods",
 		{"paused: false", "x: {a: 1, b: 1, c: 1, d: 1, e: 1, f: 1, g: 1}"}: "spec.paused, spec.x",
 	} {
 		check.Equal(t, diff.Summary(object(t, base), object(t, strings.Replace(base, edit[0], edit[1], 1)), false), want)

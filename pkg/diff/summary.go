@@ -95,15 +95,21 @@ func describe(edits []edit, secret bool) []string {
 			values = append(values, fmt.Sprintf("%s %v -> %v", field, e.before, e.after))
 		case field == manifest.AnnotationConfigDigest:
 			values = append(values, "configuration changed")
-		case strings.Contains(path, ".metadata.labels"):
+		case isUnder(e.path, "labels"):
 			metadata = append(metadata, "labels")
-		case strings.Contains(path, ".metadata.annotations"):
+		case isUnder(e.path, "annotations"):
 			metadata = append(metadata, "annotations")
 		default:
 			rest = append(rest, e)
 		}
 	}
 	return distinct(slices.Concat(values, shortPaths(rest), metadata))
+}
+
+// isUnder reports whether a path leads into that field of an object's or a template's metadata.
+func isUnder(path tree.Path, field string) bool {
+	i := slices.Index(path, tree.Step{Key: "metadata"})
+	return i >= 0 && i+1 < len(path) && path[i+1].Key == field
 }
 
 func isScalar(value any) bool {

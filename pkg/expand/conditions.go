@@ -11,12 +11,16 @@ import (
 func bareConditions(trees []*parse.Tree, parameters map[string]any) []string {
 	var warnings []string
 	for _, tree := range trees {
+		held := variables{}
 		visit(tree.Root, func(node parse.Node) {
+			if action, ok := node.(*parse.ActionNode); ok && len(action.Pipe.Decl) == 1 {
+				held[action.Pipe.Decl[0].String()] = held.tested(action.Pipe)
+			}
 			branch := branchOf(node)
 			if branch == nil || branch.NodeType == parse.NodeRange {
 				return
 			}
-			for _, name := range tested(branch.Pipe) {
+			for _, name := range held.tested(branch.Pipe) {
 				if parameters[name] != "false" {
 					continue
 				}
@@ -31,39 +35,30 @@ func bareConditions(trees []*parse.Tree, parameters map[string]any) []string {
 	return warnings
 }
 
+// variables holds, for each of a template's variables, what a condition on it would test.
+type variables map[string][]string
+
 // tested returns the parameters whose own truth decides a condition.
-func tested(node parse.Node) []string {
+func (v variables) tested(node parse.Node) []string {
 	switch node := node.(type) {
 	case *parse.FieldNode:
 		return parameterIn(node.Ident)
 	case *parse.VariableNode:
-		return parameterIn(node.Ident[1:])
+		return slices.Concat(v[node.String()], parameterIn(node.Ident[1:]))
 	case *parse.PipeNode:
-		return tested(asCall(node))
+		return v.tested(asCall(node))
 	case *parse.CommandNode:
-		return testedByCall(node.Args[0], node.Args[1:])
+		return v.testedByCall(node.Args[0], node.Args[1:])
 	}
 	return nil
 }
 
-// asCall writes a pipeline as nested calls, each the last argument of the next.
-func asCall(pipe *parse.PipeNode) (call *parse.CommandNode) {
-	for _, command := range pipe.Cmds {
-		args := command.Args
-		if call != nil {
-			args = append(slices.Clip(args), call)
-		}
-		call = &parse.CommandNode{Args: args}
-	}
-	return call
-}
-
-func testedByCall(function parse.Node, args []parse.Node) []string {
+func (v variables) testedByCall(function parse.Node, args []parse.Node) []string {
 	var names []string
 	switch function.String() {
 	case "not", "and", "or", "default", "empty":
 		for _, arg := range args {
-			names = append(names, tested(arg)...)
+			names = append(names, v.tested(arg)...)
 		}
 	case "lookup", "pathLookup", "index", "get":
 		if len(args) == 2 && slices.ContainsFunc(args, func(arg parse.Node) bool { return strings.HasSuffix(arg.String(), ".Parameters") }) {
@@ -74,7 +69,7 @@ func testedByCall(function parse.Node, args []parse.Node) []string {
 			}
 		}
 	default:
-		return tested(function)
+		return v.tested(function)
 	}
 	return names
 }

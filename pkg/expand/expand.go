@@ -53,9 +53,11 @@ type File struct {
 	Excluded bool
 	// Included says that the file would be a manifest if no template included it.
 	Included bool
+	// Text is the template itself, where Data is its output.
+	Text []byte
 	// Lines gives the template's line for each line of Data.
 	Lines []int
-	// Includes lists the Path of each file that the template read.
+	// Includes lists the Path of each file that the template read, or names.
 	Includes []string
 }
 
@@ -87,7 +89,7 @@ func Expand(ctx context.Context, source string, options Options) (*Result, error
 	size := 0
 	for _, in := range folder.files {
 		file := folder.describe(in)
-		file.Path = outputPath(in.path)
+		file.Path = OutputPath(in.path)
 		if file.Template && in.excluded {
 			continue
 		}
@@ -156,7 +158,8 @@ func isTemplate(name string) bool {
 	return strings.Contains(path.Base(name), templateMark)
 }
 
-func outputPath(name string) string {
+// OutputPath returns the name of a template's output, and any other name as it is.
+func OutputPath(name string) string {
 	dir, base := path.Split(name)
 	return dir + strings.ReplaceAll(base, templateMark, ".")
 }

@@ -36,6 +36,10 @@ func (e *expander) explain(name string, err error) error {
 		message += `; set that parameter, or read an optional one with lookup, as in {{ lookup .Parameters "name" | default "x" }}`
 	case strings.HasSuffix(message, "in type *expand.templateData"):
 		message = strings.TrimSuffix(message, " in type *expand.templateData") + "; values, parameters and set are all under .Parameters"
+	case strings.HasSuffix(message, `" not defined`) && strings.Contains(message, `: function "`):
+		message += "; there are Sprig's functions and those in the guide to templates, but not all of Helm's"
+	case strings.Contains(message, "U+0000"):
+		message += "; the file is not text, so list it under exclude"
 	case undefined.MatchString(message):
 		message += "; define it once, in a .tpl file" + strings.Join(e.snippets.problems, "")
 	}
@@ -53,33 +57,13 @@ func (e *templateError) Unwrap() error { return e.cause }
 // findReasons notes the message of each `required MESSAGE .Field`. If the key is absent, the
 // template stops before that function is called.
 func findReasons(tree *parse.Tree, reasons map[string]string) {
-	var search func(node parse.Node)
-	search = func(node parse.Node) {
-		if pipe, ok := node.(*parse.PipeNode); ok {
-			node = asCall(pipe)
-		}
-		call, ok := node.(*parse.CommandNode)
-		if !ok {
+	visitCalls(tree, func(function string, args []parse.Node) {
+		if function != "required" || len(args) != 2 {
 			return
 		}
-		for _, arg := range call.Args {
-			search(arg)
-		}
-		if len(call.Args) != 3 || call.Args[0].String() != "required" {
-			return
-		}
-		field := call.Args[2]
-		if piped, ok := field.(*parse.CommandNode); ok {
-			field = piped.Args[0]
-		}
-		if message, ok := call.Args[1].(*parse.StringNode); ok {
-			place, _ := tree.ErrorContext(field)
+		if message, ok := args[0].(*parse.StringNode); ok {
+			place, _ := tree.ErrorContext(operand(args[1]))
 			reasons[place] = message.Text
-		}
-	}
-	visit(tree.Root, func(node parse.Node) {
-		if action, ok := node.(*parse.ActionNode); ok {
-			search(action.Pipe)
 		}
 	})
 }

@@ -121,7 +121,7 @@ func (f *folder) walkDir(relative string, info fs.FileInfo, parents []fs.FileInf
 
 func (f *folder) excludes(relative string) bool {
 	return slices.ContainsFunc(f.exclude, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, relative) || doublestar.MatchUnvalidated(pattern, outputPath(relative))
+		return doublestar.MatchUnvalidated(pattern, relative) || doublestar.MatchUnvalidated(pattern, OutputPath(relative))
 	})
 }
 
@@ -171,7 +171,7 @@ func (f *folder) read(relative string) (string, []byte, error) {
 	info, err := f.stat(relative)
 	if errors.Is(err, fs.ErrNotExist) {
 		names, _ := f.list(path.Dir(relative))
-		if i := slices.IndexFunc(names, func(name string) bool { return outputPath(name) == relative }); i >= 0 {
+		if i := slices.IndexFunc(names, func(name string) bool { return OutputPath(name) == relative }); i >= 0 {
 			return f.read(names[i])
 		}
 	}

@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,6 +25,8 @@ var commonFuncs = sync.OnceValue(func() template.FuncMap {
 			funcs[name] = refuseRandom
 		}
 	}
+	copyDeeply, _ := funcs["mustDeepCopy"].(func(any) (any, error))
+	funcs["deepCopy"], funcs["mustDeepCopy"] = refuseCycles(copyDeeply), refuseCycles(copyDeeply)
 	maps.Copy(funcs, numberFuncs())
 	maps.Copy(funcs, template.FuncMap{
 		"lookup":     lookup,
@@ -48,6 +51,16 @@ func isRandom(name string) bool {
 func refuseRandom(...any) (string, error) {
 	return "", errors.New("its result is random, so no plan could hold until the apply; " +
 		"make the value with Terraform's random or tls provider, and pass it in")
+}
+
+// refuseCycles is for the one cycle that a template may make: a parameter that holds the dot.
+func refuseCycles(traverse func(any) (any, error)) func(any) (any, error) {
+	return func(value any) (any, error) {
+		if _, err := json.Marshal(value); err != nil && strings.Contains(err.Error(), "cycle") {
+			return nil, errors.New("the value contains itself")
+		}
+		return traverse(value)
+	}
 }
 
 func lookup(root any, path string) (any, error) {

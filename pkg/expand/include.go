@@ -2,10 +2,12 @@ package expand
 
 import (
 	"path"
+	"strconv"
 	"strings"
 	"text/template"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 )
 
 // reader returns the text of a file, by its path in the source.
@@ -45,7 +47,7 @@ func (e *expander) with(name string, read reader) (string, error) {
 
 func (e *expander) read(relative string) (string, []byte, error) {
 	found, data, err := e.folder.read(relative)
-	e.includes = append(e.includes, outputPath(found))
+	e.includes = append(e.includes, OutputPath(found))
 	return found, plaintext.Decode(data), err
 }
 
@@ -78,13 +80,16 @@ func (e *expander) entries(read reader) reader {
 			if err != nil {
 				return "", err
 			}
-			entries[i] = configMapEntry(path.Base(outputPath(name)), text)
+			entries[i] = configMapEntry(path.Base(OutputPath(name)), text)
 		}
 		return strings.Join(entries, "\n"), nil
 	}
 }
 
 func configMapEntry(name, text string) string {
+	if yamldoc.Plain(name) != name {
+		name = strconv.Quote(name)
+	}
 	var out strings.Builder
 	out.WriteString("  " + name + ": |")
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {

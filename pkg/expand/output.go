@@ -78,29 +78,3 @@ func countSteps(tree *parse.Tree) {
 		}
 	})
 }
-
-// visit calls see for the statements of a list, at any depth, in the order of the text.
-func visit(list *parse.ListNode, see func(parse.Node)) {
-	if list == nil {
-		return
-	}
-	for _, node := range list.Nodes {
-		see(node)
-		if branch := branchOf(node); branch != nil {
-			visit(branch.List, see)
-			visit(branch.ElseList, see)
-		}
-	}
-}
-
-func branchOf(node parse.Node) *parse.BranchNode {
-	switch node := node.(type) {
-	case *parse.IfNode:
-		return &node.BranchNode
-	case *parse.WithNode:
-		return &node.BranchNode
-	case *parse.RangeNode:
-		return &node.BranchNode
-	}
-	return nil
-}

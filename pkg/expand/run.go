@@ -51,7 +51,7 @@ func (e *expander) run(ctx context.Context, path string, file *File) error {
 	if err != nil {
 		return e.explain(file.Source, err)
 	}
-	file.Data, file.Lines, file.Includes = out.text.Bytes(), out.lines, e.includes
+	file.Text, file.Data, file.Lines, file.Includes = file.Data, out.text.Bytes(), out.lines, e.includes
 	return nil
 }
 
@@ -83,6 +83,7 @@ func (e *expander) execute(path string, text []byte) (*output, error) {
 		}
 	}
 	e.inspect(trees)
+	e.reach(path, set)
 	return out, e.enter(frame{path: path, set: set}, func() error { return set.Execute(out, e.data) })
 }
 

@@ -14,7 +14,9 @@ import (
 // snippets is what the .tpl files define. A source may hold .tpl files that are meant for another
 // program, so a fault in one is reported only when a template asks for a name that is missing.
 type snippets struct {
-	trees    map[string]*parse.Tree
+	trees map[string]*parse.Tree
+	// files holds the path of those that the source itself defines.
+	files    map[*parse.Tree]string
 	problems []string
 }
 
@@ -28,7 +30,7 @@ func loadSnippets(source *folder, templatePaths []string) (*snippets, error) {
 		folders = append(folders, extra)
 	}
 
-	s := &snippets{trees: map[string]*parse.Tree{}}
+	s := &snippets{trees: map[string]*parse.Tree{}, files: map[*parse.Tree]string{}}
 	var ambiguous []string
 	for _, f := range folders {
 		for _, file := range f.files {
@@ -43,7 +45,9 @@ func loadSnippets(source *folder, templatePaths []string) (*snippets, error) {
 					ambiguous = append(ambiguous, name)
 					s.problems = append(s.problems, fmt.Sprintf("\n  %q is defined in both %s and %s", name, first.ParseName, tree.ParseName))
 				}
-				s.trees[name] = tree
+				if s.trees[name] = tree; f == source {
+					s.files[tree] = file.path
+				}
 			}
 		}
 	}

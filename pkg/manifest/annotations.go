@@ -55,10 +55,20 @@ type Directives struct {
 	Wave            int
 	// Unknown lists the annotations that have our prefix but no meaning, which are likely typos.
 	Unknown []string
+	// Misplaced lists those on the pod template, where they mean nothing either.
+	Misplaced []string
 }
 
 // readDirectives returns, with an error, the annotation at fault.
-func readDirectives(id ID, annotations map[string]any) (d Directives, faulty string, err error) {
+func readDirectives(id ID, content map[string]any) (d Directives, faulty string, err error) {
+	if template := PodTemplate(id); template != nil {
+		for _, name := range slices.Sorted(maps.Keys(tree.Map(content, append(template, "metadata", "annotations")...))) {
+			if strings.HasPrefix(name, annotationPrefix) && name != AnnotationConfigDigest {
+				d.Misplaced = append(d.Misplaced, name)
+			}
+		}
+	}
+	annotations := tree.Map(content, "metadata", "annotations")
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
 		value, _ := annotations[name].(string)
 		switch name {

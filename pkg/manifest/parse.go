@@ -85,11 +85,11 @@ func (p *parser) add(doc yamldoc.Document) {
 	if template := PodTemplate(id); template != nil {
 		p.checkStrings(doc, content, append(template, "metadata")...)
 	}
-	directives, faulty, err := readDirectives(id, tree.Map(content, "metadata", "annotations"))
+	directives, faulty, err := readDirectives(id, content)
 	if err != nil && len(p.errs) == 0 {
 		p.fail(doc.Line("metadata", "annotations", faulty), "annotation %s %v", faulty, err)
 	}
-	p.objects = append(p.objects, &Object{ID: id, Origin: p.text.origin(doc.Line()), Content: content, Directives: directives})
+	p.objects = append(p.objects, &Object{ID: id, Origin: p.text.Origin(doc.Line()), Content: content, Directives: directives})
 }
 
 // isList tells a list from a custom resource whose kind happens to end in "List".

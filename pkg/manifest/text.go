@@ -20,7 +20,8 @@ type Text struct {
 	Secret bool
 }
 
-func (t Text) origin(line int) Origin {
+// Origin returns the place in the source file of a line of Data.
+func (t Text) Origin(line int) Origin {
 	if len(t.Lines) > 0 {
 		line = t.Lines[max(min(line, len(t.Lines)), 1)-1]
 	}
@@ -30,9 +31,9 @@ func (t Text) origin(line int) Origin {
 // Fault returns an error at a line of Data, in terms of the source file. If related is not 0, the
 // message ends with the place of that line.
 func (t Text) Fault(line, related int, message string) error {
-	message = fmt.Sprintf("%s: %s", t.origin(line), message)
+	message = fmt.Sprintf("%s: %s", t.Origin(line), message)
 	if related > 0 {
-		message += " " + t.origin(related).String()
+		message += " " + t.Origin(related).String()
 	}
 	if len(t.Lines) > 0 {
 		message += "\n" + t.excerpt(line)

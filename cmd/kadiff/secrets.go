@@ -1,0 +1,60 @@
+package main
+
+import (
+	"encoding/base64"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// secrets is what shows that a text feeds a Secret. kadiff runs no template, so it can only infer that.
+type secrets struct {
+	// values is the data of the Secrets.
+	values []string
+	// makers are the templates and kustomizations that may make one.
+	makers []string
+}
+
+func findSecrets(objects []*manifest.Object, texts map[string]string) (s secrets) {
+	for _, object := range objects {
+		if !manifest.IsSecret(object.Content) {
+			continue
+		}
+		for _, value := range tree.Map(manifest.Tidy(object.Content), "data") {
+			decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value))
+			s.values = append(s.values, string(decoded))
+		}
+	}
+	for name, text := range texts {
+		isMaker := expand.OutputPath(name) != name || kustomization.MatchString(path.Base(name))
+		if isMaker && manifest.MayHoldSecret([]byte(text)) {
+			s.makers = append(s.makers, text)
+		}
+	}
+	return s
+}
+
+// setting matches the value in a line of YAML, JSON, INI or the like, unless it is short.
+var setting = regexp.MustCompile(`(?m)[:=] *["']?([^"'\s]{6,}?)["']?,?$`)
+
+// covers reports whether a maker names a file or its folder, or a Secret has its text or a value in it.
+func (s secrets) covers(name, text string) bool {
+	parts := []string{strings.TrimSpace(text)}
+	for _, match := range setting.FindAllStringSubmatch(text, -1) {
+		parts = append(parts, match[1])
+	}
+	names := []string{path.Base(name), path.Base(expand.OutputPath(name)), path.Base(path.Dir(name)) + `"`}
+	return anyContains(s.makers, names) || anyContains(s.values, parts)
+}
+
+func anyContains(texts, parts []string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return part != "" && strings.Contains(text, part) })
+	})
+}
