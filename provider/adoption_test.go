@@ -94,6 +94,18 @@ func TestAdoptionKeepsADefaultThatWouldNowComeOutOtherwise(t *testing.T) {
 	s.is("deployment/web", container+".imagePullPolicy", "Always")
 }
 
+func TestAnOrphanThatKubectlHasAppliedSinceIsAdoptedFromIt(t *testing.T) {
+	s := newScene(t)
+	s.profile(`deletion_policy = "orphan"`)
+	s.manifests(secret("a", "kept: x"))
+	s.converge()
+	s.destroy()
+	s.pipe(secret("a", "kept: x, old: z"), "apply", "-f", "-")
+	s.says(s.converge().diffs(), "-  old: (sensitive)")
+	s.is("secret/a", ".data", `{"kept":"eA=="}`)
+	check.Lacks(t, s.get("secret/a", ".metadata.annotations"), "last-applied")
+}
+
 func TestADumpWorksAsASource(t *testing.T) {
 	s := newScene(t)
 	daemons := strings.Replace(deployment("agent", "web:1", ""), "Deployment", "DaemonSet", 1)
@@ -152,4 +164,19 @@ func TestAPausedProfileStandsStillAndCatchesUp(t *testing.T) {
 	s.has(s.converge().Changes, map[string]string{
 		"v1.ConfigMap.$NS.drifts": "update: reverts drift in data.k", "v1.ConfigMap.$NS.changes": "update: data.k", "v1.ConfigMap.$NS.goes": "delete",
 	})
+}
+
+func TestADestroyOrAReplacementThatWouldIgnoreASafeguardIsRefused(t *testing.T) {
+	s := newScene(t)
+	s.manifests(configMap("a", ""))
+	s.converge()
+	s.profile(`deletion_policy = "orphan"`)
+	s.fails([]string{"deletion_policy", "apply"}, "destroy", "-auto-approve")
+	s.fails([]string{"deletion_policy", "apply"}, "plan", "-replace="+web)
+
+	s.profile("paused = true\n" + createFirst)
+	s.converge()
+	s.profile(createFirst)
+	s.fails([]string{"paused = false"}, "plan", "-replace="+web)
+	s.exists("configmap/a")
 }

@@ -303,6 +303,15 @@ func (s *scene) awaitObject(object string) {
 	check.Eventually(s, object+" exists", func() bool { return s.get(object, ".metadata.uid") != "" })
 }
 
+// awaitRequests shows that the provider is polling.
+func (s *scene) awaitRequests(count int) {
+	s.Helper()
+	check.Eventually(s, "the provider asks again", func() bool {
+		count -= len(s.proxy.Take())
+		return count <= 0
+	})
+}
+
 func (s *scene) pods(selector string, args ...string) []string {
 	s.Helper()
 	return strings.Fields(s.kubectl(append([]string{"get", "pods", "--selector=" + selector, "--output=name"}, args...)...))

@@ -123,7 +123,7 @@ func destroyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.
 	switch {
 	case err != nil:
 	case state.flag("paused"):
-		err = errors.New("the profile is paused; apply it with paused = false first")
+		err = errors.New(pausedObjection)
 	case c.cluster == nil:
 		err = errNoCluster
 	default:

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 
@@ -21,6 +22,13 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 	// The SDK ignores a change to timeouts alone, which would then never reach a destroy.
 	p.edited = p.state.IsNull() || d.HasChanges(plainArguments...) || d.HasChange("set") ||
 		!p.raw.get("timeouts").RawEquals(p.state.get("timeouts"))
+
+	if !p.state.IsNull() {
+		result.objection = objection(p.state, p.raw)
+	}
+	if result.objection != "" && (p.state.IsNull() || isDestroying()) {
+		return errors.New(result.objection)
+	}
 
 	attributes, err := p.plan(ctx)
 	if err != nil && isDestroying() {

@@ -5,9 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
@@ -128,21 +126,6 @@ func TestReplacingAndRenamingEndWithEverythingInPlace(t *testing.T) {
 	})
 }
 
-func TestAnObjectDeclaredTwiceStaysWithTheProfileThatTookIt(t *testing.T) {
-	s := newScene(t)
-	s.manifests(configMap("shared", "k: v"), configMap("own", "k: one"))
-	s.converge()
-	s.twoProfiles()
-	s.write("first/a.yaml", configMap("shared", "k: v"))
-	s.converge()
-	before := s.uids("configmap/shared")
-	s.manifests(configMap("shared", "k: v"), configMap("own", "k: two"))
-	s.converge()
-	s.manifests(configMap("own", "k: two"))
-	s.converge()
-	check.Equal(t, s.uids("configmap/shared"), before)
-}
-
 func TestOfTwoKindsWithOneNameOnlyTheRightOneGoes(t *testing.T) {
 	s := newScene(t)
 	other := func(text string) string { return strings.ReplaceAll(text, ".example.com", ".example.org") }
@@ -214,38 +197,6 @@ func TestDestroyOnAnotherClusterSendsNoWrite(t *testing.T) {
 	other.wroteNothing()
 }
 
-func TestImmutableFieldsNeedTheRecreateAnnotation(t *testing.T) {
-	type change struct{ before, after, object, path, want string }
-	app := deployment("web", "app", "")
-	each(t, map[string]change{
-		"a selector":         {app, strings.ReplaceAll(app, "app: web", "app: new"), "deployment/web", ".spec.selector.matchLabels.app", "new"},
-		"a Job":              {job("once", "one"), job("once", "two"), "job/once", ".spec.template.spec.containers[0].image", "two"},
-		"a roleRef":          {roleBinding("a", "ClusterRole", "view", "x"), roleBinding("a", "ClusterRole", "edit", "x"), "rolebinding/a", ".roleRef.name", "edit"},
-		"claims":             {statefulSet("1Gi"), statefulSet("2Gi"), "statefulset/db", ".spec.volumeClaimTemplates[0].spec.resources.requests.storage", "2Gi"},
-		"a frozen ConfigMap": {configMap("a", "k: one") + "immutable: true", configMap("a", "k: two") + "immutable: true", "configmap/a", ".data.k", "two"},
-	}, func(s *scene, c change) {
-		s.manifests(c.before)
-		s.apply()
-		before := s.uids(c.object)
-		s.manifests(c.after)
-		s.planFails("manifests/all.yaml:1", "kubeapply/recreate")
-
-		recreate := annotated(c.after, `kubeapply/recreate: "true"`)
-		s.manifests(with(recreate, `metadata: {labels: {"not valid": x}}`))
-		s.applyFails("metadata.labels")
-		s.profile("no_diff = true") // So that the apply meets the invalid manifest itself.
-		s.applyFails("metadata.labels")
-		check.Equal(s, s.uids(c.object), before)
-
-		s.profile("")
-		s.manifests(recreate)
-		p := s.converge()
-		check.Equal(s, strings.HasPrefix(p.diffs(), "TO BE RECREATED\n"), true)
-		s.says(fmt.Sprint(p.Changes), ":recreate: ")
-		s.is(c.object, c.path, c.want)
-	})
-}
-
 func TestDeletesWaitAndNeverStripAFinalizer(t *testing.T) {
 	s := newScene(t)
 	s.profile("timeouts {\nupdate = \"6s\"\ndelete = \"6s\"\n}")
@@ -274,11 +225,7 @@ func TestATerminatingObjectIsCreatedOnceItHasGone(t *testing.T) {
 	s.kubectl("delete", "configmap/a", "--wait=false")
 	s.says(s.plan().diffs(), "+  k: v")
 	wait := s.startApply("tfplan")
-	reads := 0
-	check.Eventually(t, "the apply is waiting", func() bool {
-		reads += len(s.proxy.Take())
-		return reads > 8
-	})
+	s.awaitRequests(9)
 	s.patch("configmap/a", "metadata: {finalizers: null}")
 	check.Succeeds(t, wait())
 	s.exists("configmap/a")
@@ -311,47 +258,4 @@ func TestANamespaceGoesAfterTheObjectsOfEveryWave(t *testing.T) {
 	s.converge()
 	s.destroy()
 	s.gone("namespace/$NS")
-}
-
-func TestAMoveBetweenUnorderedProfilesIsWarnedOfAndSpared(t *testing.T) {
-	s := newScene(t)
-	s.manifests(claim, configMap("a", "k: one"))
-	s.converge()
-	before := s.uids("pvc/data")
-	s.write("main.tf", profileBlock("web", "manifests", "")+profileBlock("other", "other", ""))
-	s.manifests(configMap("a", "k: two"))
-	s.write("other/claim.yaml", claim)
-	s.says(s.plan().output, "another profile declares", "PersistentVolumeClaim/$NS/data")
-
-	// The old profile prunes after the new one has planned, but before it has written.
-	planned, pruned := make(chan struct{}), make(chan struct{})
-	plans, prunes := sync.OnceFunc(func() { close(planned) }), sync.OnceFunc(func() { close(pruned) })
-	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		switch writes := testcluster.Describe(r).Writes; {
-		case writes && r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/data"):
-			plans()
-			select {
-			case <-pruned:
-			case <-time.After(3 * time.Second):
-			}
-		case writes && strings.HasSuffix(r.URL.Path, "/a"):
-			<-planned
-		case r.Method == http.MethodDelete:
-			defer prunes()
-		}
-		server.ServeHTTP(w, r)
-	})
-	s.applySaved()
-	check.Equal(t, s.uids("pvc/data"), before)
-}
-
-func TestAPlanThatCannotAskTheServerAnnouncesWhatMayBeRecreated(t *testing.T) {
-	each(t, map[string][2]string{"server_dry_run": {"server_dry_run = false", ""}, "no_diff": {"", "no_diff = true"}}, func(s *scene, c [2]string) {
-		s.provider(c[0])
-		s.profile(c[1])
-		s.manifests(annotated(job("once", "one"), `kubeapply/recreate: "true"`))
-		s.converge()
-		s.manifests(annotated(job("once", "two"), `kubeapply/recreate: "true"`))
-		s.says(s.converge().Changes[s.fill("batch/v1.Job.$NS.once")], "recreate: unless it can be updated in place")
-	})
 }

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
@@ -59,4 +60,52 @@ func TestAWaveStartsWhenTheJobBeforeItHasCompleted(t *testing.T) {
 		s.kubectl("delete", "job/migrate", "--ignore-not-found")
 		s.says(s.plan().Changes[s.fill("batch/v1.Job.$NS.migrate")], "create")
 	})
+}
+
+func TestALowerWaveIsAwaitedAlsoWhenItAloneChanges(t *testing.T) {
+	s := newScene(t)
+	s.manifests(configMap("late", ""), configMap("old", ""))
+	s.converge()
+	s.manifests(configMap("late", ""), annotated(job("migrate", "app"), `kubeapply/wave: "-1"`))
+	wait := s.startApply()
+	s.playKubelet("job-name=migrate", "Failed")
+	s.says(wait().Output(), "Job/$NS/migrate: it has failed", "delete it")
+	s.exists("configmap/old")
+}
+
+func TestNeitherASuspendedJobNorAFailedPodIsReady(t *testing.T) {
+	s := newScene(t)
+	s.profile("wait = true\ntimeouts { create = \"5s\" }")
+	s.manifests(with(job("once", "app"), "spec: {suspend: true}"))
+	s.applyFails("Job/$NS/once is not ready: the Job is suspended")
+
+	s.profile("wait = true")
+	s.manifests(serviceAccount, with(pod, "metadata: {labels: {app: one}}"))
+	wait := s.startApply()
+	s.playKubelet("app=one", "Failed")
+	s.says(wait().Output(), "Pod/$NS/one: it has failed")
+}
+
+func TestARollbackIsNotFailedByTheRolloutBeforeIt(t *testing.T) {
+	s := newScene(t)
+	version := func(image string, deadline int) {
+		s.manifests(with(deployment("web", image, ""), fmt.Sprintf("spec: {progressDeadlineSeconds: %d}", deadline)))
+	}
+	version("good", 600)
+	s.converge()
+	s.profile("wait = true")
+	version("bad", 1)
+	s.applyFails("Progress deadline exceeded")
+	s.applyFails("Progress deadline exceeded")
+
+	version("good", 600)
+	wait := s.startApply()
+	check.Eventually(t, "the controller has seen the rollback", func() bool {
+		return s.get("deployment/web", container+".image") == "good" &&
+			s.get("deployment/web", ".metadata.generation") == s.get("deployment/web", ".status.observedGeneration")
+	})
+	s.proxy.Take()
+	s.awaitRequests(2)
+	s.playKubelet("app=web", "Running")
+	check.Succeeds(t, wait())
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 )
 
-// Server is the SDK's server, with the two things that its CustomizeDiff cannot do: give
-// warnings, and plan a map of which only some values are known.
+// Server is the SDK's server, with what its CustomizeDiff cannot do: give warnings, plan a map of
+// which only some values are known, and recognise a replacement.
 type Server struct {
 	*schema.GRPCProviderServer
 	profileType cty.Type
@@ -50,21 +50,28 @@ func (s *Server) Close() {
 	s.clones.Close()
 }
 
-// planResult is what planProfile hands to the server, through the context.
+// planResult is what customizeDiff and the server exchange, through the context.
 type planResult struct {
 	// attributes is nil if there is nothing to do.
 	attributes  map[string]cty.Value
 	diagnostics diag.Diagnostics
+	// objection goes from the plan of an update to that of a create, if the two are a replacement.
+	objection string
 }
 
 type planResultKey struct{}
 
 // PlanResourceChange adds a planResult to the SDK's plan.
 func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
-	var result planResult
+	result := planResult{objection: objectionIn(request.PriorPrivate)}
 	response, err := s.GRPCProviderServer.PlanResourceChange(context.WithValue(ctx, planResultKey{}, &result), request)
 	if err != nil {
 		return nil, err
+	}
+	if result.objection != "" {
+		if response.PlannedPrivate, err = withObjection(response.PlannedPrivate, result.objection); err != nil {
+			return nil, err
+		}
 	}
 	for _, d := range result.diagnostics {
 		severity := tfprotov5.DiagnosticSeverityWarning

@@ -277,3 +277,18 @@ func TestANewSecretValueDoesNotRerunAJobThatRemovesItself(t *testing.T) {
 	s.profile(`sensitive_values_wo = "k: two"`)
 	s.settled()
 }
+
+func TestWhatTheServerFillsIntoABlankStays(t *testing.T) {
+	each(t, map[string][2]string{"null": {"null", ""}, "empty": {`""`, ""}, "locally": {"null", "server_dry_run = false"}}, func(s *scene, c [2]string) {
+		s.provider(c[1])
+		version := func(label string) {
+			s.manifests(with(claim, "{metadata: {finalizers: [], labels: {v: "+label+"}}, spec: {storageClassName: null, volumeName: "+c[0]+"}}"))
+		}
+		version("one")
+		s.converge()
+		s.patch("pvc/data", "spec: {volumeName: bound, storageClassName: standard}", "--field-manager=kube-controller-manager")
+		s.settledOnCloserLook()
+		version("two")
+		s.has(s.converge().Changes, map[string]string{"v1.PersistentVolumeClaim.$NS.data": "update: labels only"})
+	})
+}

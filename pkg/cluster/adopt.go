@@ -48,7 +48,7 @@ func isHandEdit(e metav1.ManagedFieldsEntry) bool {
 // ownership is who has which fields of a live object.
 type ownership struct {
 	entries []metav1.ManagedFieldsEntry
-	// adopting is true unless we have applied the object before.
+	// adopting is true unless we have applied the object before, and it has been ours since.
 	adopting bool
 	ours     *fields.Set
 	// inherited is what the earlier deployer was told to apply. What it was not told, such as the
@@ -57,11 +57,13 @@ type ownership struct {
 	inherited *fields.Set
 }
 
-func ownershipOf(live *object) ownership {
+// arrives says that the object is new to its profile.
+func ownershipOf(live *object, arrives bool) ownership {
 	o := ownership{entries: live.GetManagedFields()}
 	o.ours = fields.OwnedBy(o.entries, isOurs)
 	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, isHandEdit))
-	if o.adopting = o.ours.Empty() || annotationOf(live, manifest.AnnotationHash) == ""; o.adopting {
+	o.adopting = o.ours.Empty() || annotationOf(live, manifest.AnnotationHash) == "" || arrives && slices.ContainsFunc(o.entries, isDeployer)
+	if o.adopting {
 		shape := o.shape()
 		for _, applied := range []map[string]any{lastApplied(live), o.kubectlApplied(live)} {
 			o.inherited = o.inherited.Union(fields.Of(withServiceAccount(manifest.Tidy(applied)), shape))

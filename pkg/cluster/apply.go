@@ -46,15 +46,15 @@ type applier struct {
 	events  []string
 	// running holds the Jobs that remove themselves, as last seen, until they are seen to complete.
 	running map[*item]*object
-	// taken holds the objects whose stamp was another profile's, as they were.
-	taken      map[*item]*object
+	// taken holds the earlier stamp of the objects that were another profile's.
+	taken      map[*item]string
 	namespaces map[string]func() error
 	deleted    map[string]bool // by UID
 }
 
 func newApplier(w *work) *applier {
 	a := &applier{
-		work: w, entries: map[manifest.Key]entry{}, running: map[*item]*object{}, taken: map[*item]*object{},
+		work: w, entries: map[manifest.Key]entry{}, running: map[*item]*object{}, taken: map[*item]string{},
 		namespaces: map[string]func() error{}, deleted: map[string]bool{},
 	}
 	for _, e := range w.inventory.entries {
@@ -66,21 +66,33 @@ func newApplier(w *work) *applier {
 func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 	selected := func(it *item) bool { return a.profile.NoDiff || a.needsLook(it) }
 	awaited := 0 // how many items, from the first, have been seen to be ready
-	for _, group := range byRank(filter(a.items, selected), (*item).rank) {
-		wave := group[0].rank().Wave
-		lower := slices.IndexFunc(a.items, func(it *item) bool { return it.rank().Wave == wave })
-		if err := a.awaitReady(ctx, a.items[awaited:lower]); err != nil {
+	awaitBelow := func(wave int) error {
+		end := slices.IndexFunc(a.items, func(it *item) bool { return it.rank().Wave >= wave })
+		if end < awaited {
+			return nil
+		}
+		items := a.items[awaited:end]
+		awaited = end
+		return a.awaitReady(ctx, items)
+	}
+	groups := byRank(filter(a.items, selected), (*item).rank)
+	for _, group := range groups {
+		if err := awaitBelow(group[0].rank().Wave); err != nil {
 			return nil, err
 		}
-		awaited = lower
 		if err := a.applyRank(ctx, group); err != nil {
 			return nil, err
 		}
 	}
+	var err error
 	if a.profile.Wait {
-		if err := a.awaitReady(ctx, a.items[awaited:]); err != nil {
-			return nil, err
-		}
+		err = a.awaitReady(ctx, a.items[awaited:])
+	} else if len(groups) > 0 {
+		// A higher wave relies on this one even if it has nothing to apply now.
+		err = awaitBelow(groups[len(groups)-1][0].rank().Wave + 1)
+	}
+	if err != nil {
+		return nil, err
 	}
 	outputs, err := a.awaitOutputs(ctx)
 	if err != nil {
@@ -132,7 +144,11 @@ func (a *applier) applyItem(ctx context.Context, it *item, live *object) error {
 		return err
 	}
 	a.report(verb(live, result), it.id)
-	a.noteTaken(it, live)
+	a.noteTaken(it, live, result)
+	// Of a CRD, only a change to the spec counts, and only that raises its generation.
+	if gate := gateOf(it); gate != "" && (live == nil || !isCRD(it.id) || live.GetGeneration() != result.GetGeneration()) {
+		a.cluster.run.changing.Store(gate, true)
+	}
 	if err := a.record(ctx, it, result); err != nil || !isCRD(it.id) {
 		return err
 	}
@@ -149,7 +165,8 @@ func (a *applier) isSettled(ctx context.Context, it *item, w writer, live *objec
 	if it.isUnderway() {
 		return true, nil
 	}
-	if stamp := stampOf(live); it.isChanged() || stamp == "" || stamp == a.inventory.profile {
+	stamp, holder := stampOf(live), a.holdersIntent(it, live)
+	if it.isChanged() || stamp == "" || stamp == a.inventory.profile || holder == orphans || holder == deletes {
 		return false, nil
 	}
 	c := a.compare(it, live)

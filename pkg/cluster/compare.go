@@ -26,7 +26,8 @@ type prediction struct {
 }
 
 func (w *work) compare(it *item, live *object) comparison {
-	return comparison{item: it, live: live, owners: ownershipOf(live), desired: it.desired(live, w.inventory.profile)}
+	arrives := it.prior == nil && w.inventory.profile != ""
+	return comparison{item: it, live: live, owners: ownershipOf(live, arrives), desired: it.desired(live, w.inventory.profile)}
 }
 
 // locally predicts without the server. It errs towards showing a change: it cannot tell an unusual
@@ -48,6 +49,9 @@ func (c comparison) locally() prediction {
 
 // onServer predicts with dry-runs. It returns an *immutableError if only recreation can help.
 func (c comparison) onServer(ctx context.Context, w writer) (prediction, error) {
+	if c.staysHeadless() {
+		return prediction{}, c.classify(ctx, w, errHeadless)
+	}
 	result, err := w.cluster.sendObject(ctx, w.applyRequest(c.desired))
 	if isInvalid(err) {
 		return c.aroundObstacles(ctx, w)

@@ -15,7 +15,9 @@ import (
 )
 
 // deleteGuarded deletes an object just as it was read, unless it is a container that is in use.
-func (a *applier) deleteGuarded(ctx context.Context, id manifest.ID, live *object, policy manifest.Policy) (lingers bool, reasonKept string, err error) {
+func (a *applier) deleteGuarded(ctx context.Context, id manifest.ID, live *object, policy manifest.Policy,
+	dependents metav1.DeletionPropagation,
+) (lingers bool, reasonKept string, err error) {
 	if isNamespace(id) || isCRD(id) {
 		defer a.cluster.run.seal(live)()
 		if reasonKept = a.reasonInUse(ctx, id, live, policy); reasonKept != "" || ctx.Err() != nil {
@@ -27,10 +29,9 @@ func (a *applier) deleteGuarded(ctx context.Context, id manifest.ID, live *objec
 		return false, "", err
 	}
 	a.cluster.run.remember(id.Key, live)
-	// Foreground propagation would wait for every pod, and without a policy a Job orphans them.
 	options := metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},
-		PropagationPolicy: new(metav1.DeletePropagationBackground),
+		PropagationPolicy: &dependents,
 	}
 	answer, err := a.cluster.sendObject(ctx, request{method: http.MethodDelete, path: r.path(id.Namespace, id.Name), body: options})
 	if err != nil && !isGone(err, id) {

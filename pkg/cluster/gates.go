@@ -27,7 +27,7 @@ func gateOf(it *item) string {
 
 func gatesChanged(it *item, change Change) []string {
 	switch gate := gateOf(it); {
-	case gate == "":
+	case gate == "", isCRD(it.id) && change.before != nil && reflect.DeepEqual(change.before["spec"], change.after["spec"]):
 		return nil
 	case isCRD(it.id) && change.before != nil && !reflect.DeepEqual(defaultsIn(change.before), defaultsIn(change.after)):
 		return []string{gate, defaultsGate(definedKind(it.content))}

@@ -1,32 +1,121 @@
 package cluster
 
-import "github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+import (
+	"sync"
 
-// When a manifest moves from one profile to another, the order in which Terraform applies the two
-// decides whether the object survives. The profiles of one run can at least see each other.
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
 
-// announce tells the run what a profile declares and removes, and warns where that meets another's.
-func (p *planner) announce() {
-	run := &p.cluster.run
-	warn := func(key manifest.Key) {
-		p.notes.add(noteHandOver, key.Ref()+" is deleted and created anew, unless the profile that declares it is applied first; "+
-			"make sure of that with depends_on, or with the orphan policy")
+// Only the profile whose stamp an object has may delete it, but others may declare it too: for good,
+// or while its manifest moves. The profiles of one run tell each other, as far as their order lets them.
+
+// intent is what a profile means to do with an object.
+type intent int
+
+const (
+	unheard intent = iota
+	declares
+	orphans
+	deletes
+)
+
+// intents holds what the run has heard, by object and profile.
+type intents struct {
+	mu    sync.Mutex
+	heard map[manifest.Key]map[string]intent
+}
+
+func (s *intents) set(key manifest.Key, profile string, what intent) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.heard == nil {
+		s.heard = map[manifest.Key]map[string]intent{}
 	}
-	for _, it := range p.items {
-		run.declared.Store(it.id.Key, p.inventory.profile)
-		if _, removed := run.removed.Load(it.id.Key); removed && !run.wrote.Load() {
-			warn(it.id.Key)
+	if s.heard[key] == nil {
+		s.heard[key] = map[string]intent{}
+	}
+	s.heard[key][profile] = what
+}
+
+func (s *intents) of(key manifest.Key, profile string) intent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.heard[key][profile]
+}
+
+// declarer returns a profile besides this one that declares an object, or "".
+func (s *intents) declarer(key manifest.Key, profile string) (first string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for other, what := range s.heard[key] {
+		if other != profile && what == declares && (first == "" || other < first) {
+			first = other
 		}
 	}
-	for _, e := range filter(p.removed, func(e entry) bool { return p.reasonToKeep(e) == "" }) {
-		run.removed.Store(e.ID.Key, true)
-		if p.declaredElsewhere(e.ID.Key) && !run.wrote.Load() {
-			warn(e.ID.Key)
+	return first
+}
+
+func (w *work) announce() {
+	for _, it := range w.items {
+		w.cluster.run.intents.set(it.id.Key, w.inventory.profile, declares)
+	}
+	for _, e := range w.removed {
+		what := deletes
+		if w.reasonToKeep(e) != "" {
+			what = orphans
 		}
+		w.cluster.run.intents.set(e.ID.Key, w.inventory.profile, what)
 	}
 }
 
-func (w *work) declaredElsewhere(key manifest.Key) bool {
-	profile, declared := w.cluster.run.declared.Load(key)
-	return declared && profile != w.inventory.profile
+// heirOf returns another profile that wants an object which this one removes, or "". Terraform
+// tells an apply nothing of a profile without changes, so the refresh has noted that.
+func (w *work) heirOf(e entry) string {
+	if e.SharedWith != "" && w.cluster.run.intents.of(e.ID.Key, e.SharedWith) == unheard {
+		return e.SharedWith
+	}
+	return w.cluster.run.intents.declarer(e.ID.Key, w.inventory.profile)
+}
+
+// holdersIntent is that of the profile whose stamp an object has.
+func (w *work) holdersIntent(it *item, live *object) intent {
+	return w.cluster.run.intents.of(it.id.Key, stampOf(live))
+}
+
+// stampFor returns the stamp that a write gives an object. One that another profile has taken in
+// this very run stays with it, or the order of two applies would decide who may delete it.
+func (w *work) stampFor(it *item, live *object) string {
+	if it.prior != nil && stampOf(live) != "" && w.holdersIntent(it, live) == declares {
+		return stampOf(live)
+	}
+	return w.inventory.profile
+}
+
+// checkHandOvers warns where this profile and another may be applied in an order that recreates an
+// object. If this one is to create it anew, it must be applied even without a change of its own.
+func (p *planner) checkHandOvers() {
+	const atRisk = " may be deleted and created anew, if the profile that removes it is applied first; " +
+		"make that one depend on the other with depends_on, or apply it with the orphan policy beforehand"
+	warn := func(id manifest.ID, fate string) {
+		if !p.cluster.run.wrote.Load() {
+			p.notes.add(noteHandOver, id.Ref()+fate)
+		}
+	}
+	for _, e := range p.removed {
+		switch heir := p.heirOf(e); {
+		case heir == "" || p.reasonToKeep(e) != "":
+		case heir == e.SharedWith:
+			warn(e.ID, " is left to that profile, although this one's plan deletes it")
+		default:
+			warn(e.ID, atRisk)
+		}
+	}
+	for _, it := range filter(p.items, func(it *item) bool { return it.endangered }) {
+		warn(it.id, atRisk)
+		if !p.plan.Pending {
+			// The second plan may come before that profile's, and then finds nothing to do.
+			p.setProvisional(it, "the profile that has it removes it")
+			p.plan.Pending = true
+		}
+	}
 }

@@ -22,8 +22,6 @@ type Inventory struct {
 	// unfinished marks a failed apply, so that the next plan is not empty.
 	unfinished bool
 	entries    []entry
-	// fresh marks a profile that has never been saved.
-	fresh bool
 }
 
 type entry struct {
@@ -36,6 +34,8 @@ type entry struct {
 	Wave        int             `json:"wave,omitempty"`
 	// Moved means that the object must be looked at. It never means that it has changed.
 	Moved bool `json:"moved,omitempty"`
+	// SharedWith is another profile that the last refresh found to have the object too.
+	SharedWith string `json:"sharedWith,omitempty"`
 	// RanIn is the UID of the namespace in which a Job that removes itself was started.
 	RanIn string `json:"ranIn,omitempty"`
 	// Inherited marks an entry from Segment's provider, whose ID has the namespace as written.
@@ -62,7 +62,7 @@ type inventoryJSON struct {
 
 // NewInventory returns the empty inventory of a new profile, which has a random ID.
 func NewInventory() Inventory {
-	return Inventory{profile: strings.ToLower(rand.Text()), fresh: true}
+	return Inventory{profile: strings.ToLower(rand.Text())}
 }
 
 // InheritInventory makes an inventory from the `resources` of Segment's provider.

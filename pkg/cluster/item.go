@@ -23,6 +23,8 @@ type item struct {
 	uses []*item
 	// uid is the one that the live object has or will have, or "" while that is unknown.
 	uid string
+	// endangered says that another profile has the object, and is going to delete it.
+	endangered bool
 }
 
 func newItem(o *manifest.Object) *item {

@@ -6,18 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
-
-// immutableError says that the manifest is valid, but that the live object cannot be changed to it.
-type immutableError struct{ cause error }
-
-func (e *immutableError) Error() string { return e.cause.Error() }
-func (e *immutableError) Unwrap() error { return e.cause }
 
 // aroundObstacles handles an apply that the server finds invalid. An apply keeps the fields of
 // others, and those can be in the way: the defaults of rollingUpdate when the strategy becomes
@@ -77,38 +70,4 @@ func isNear(path fieldpath.Path, refusal error) bool {
 		}
 	}
 	return false
-}
-
-// classify tells an immutable field from an invalid manifest, which no error text does.
-func (c comparison) classify(ctx context.Context, w writer, refusal error) error {
-	switch err := checkCreatable(ctx, w, c.desired); {
-	case err == nil:
-		return &immutableError{cause: refusal}
-	case isInvalid(err) || !isRefusal(err):
-		return err
-	default:
-		return withRemedy(refusal, "nor could it be created anew: %s", explain(err, c.item.isSecret(c.live)))
-	}
-}
-
-// checkCreatable makes sure that an object could be created once the live one is gone. The server
-// reports a name that is taken only after validation and admission.
-func checkCreatable(ctx context.Context, w writer, content map[string]any) error {
-	_, err := w.rehearsal().create(ctx, content)
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
-}
-
-// mayRecreate returns why an object that cannot be updated must not be deleted and created.
-func (w *work) mayRecreate(it *item, refusal error) error {
-	switch {
-	case w.cluster.options.NoDeletes:
-		return withRemedy(refusal, "only %s could change that, and allow_deletes is false", manifest.AnnotationRecreate)
-	case !it.object.Directives.Recreate && !it.removesItself():
-		return withRemedy(refusal, "the live object cannot be changed in this way; to delete it and create it anew, annotate it with %s: \"true\"",
-			manifest.AnnotationRecreate)
-	}
-	return nil
 }

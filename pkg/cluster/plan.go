@@ -37,7 +37,6 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	p := &planner{work: w, changes: map[*item]Change{}, ownGates: map[string]bool{}}
 	p.plan = Plan{Hashes: w.hashes(), Pending: inventory.unfinished || len(w.removed) > 0}
 	p.plan.Pending = p.plan.Pending || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes())
-	p.announce()
 	if profile.NoDiff {
 		err = p.withoutDiff(ctx)
 	} else {
@@ -47,6 +46,7 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 		return nil, err
 	}
 	p.listChanges()
+	p.checkHandOvers()
 	for _, output := range profile.Outputs {
 		it, _ := w.outputItem(output)
 		if _, changes := p.changes[it]; changes || it.isChanged() || profile.NoDiff {

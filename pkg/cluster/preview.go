@@ -12,6 +12,7 @@ import (
 // preview plans one object, which is now live, or nil.
 func (p *planner) preview(ctx context.Context, it *item, live *object) error {
 	found := p.cluster.run.asFound(it.id.Key, live)
+	it.endangered = p.holdersIntent(it, found) == deletes
 	w, err := p.dryRunner(ctx, it, live)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func (p *planner) checkCreate(ctx context.Context, it *item, w *writer, live *ob
 	_, err := w.apply(ctx, it.desired(nil, p.inventory.profile))
 	if live != nil && isInvalid(err) {
 		// That was an update of the object that is to make way.
-		err = checkCreatable(ctx, *w, it.desired(nil, ""))
+		err = checkCreatable(ctx, *w, it.desired(nil, ""), live)
 	}
 	_, err = p.excuse(it, live, err)
 	return err

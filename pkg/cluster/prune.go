@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -99,7 +101,10 @@ func (a *applier) pruneEntry(ctx context.Context, e entry, live *object, wanted 
 		reason, lingers := a.reasonToSpare(e, live), false
 		if reason == "" {
 			policy := cmp.Or(e.Policy, manifest.Policy(annotationOf(live, manifest.AnnotationDeletionPolicy)))
-			lingers, reason, err = a.deleteGuarded(ctx, e.ID, live, policy)
+			// Foreground propagation would wait for every pod, and without a policy a Job orphans them.
+			lingers, reason, err = a.deleteGuarded(ctx, e.ID, live, policy, metav1.DeletePropagationBackground)
+		} else if heir := a.heirOf(e); heir != "" && stampOf(live) == a.inventory.profile {
+			err = a.cluster.restamp(ctx, e.ID, live.GetResourceVersion(), heir)
 		}
 		switch {
 		case err != nil:
@@ -129,7 +134,7 @@ func (a *applier) reasonToSpare(e entry, live *object) string {
 		return "it now belongs to profile " + stamp
 	case stamp == "" && e.UID != "" && e.UID != string(live.GetUID()):
 		return "it is not the object that this profile applied"
-	case a.declaredElsewhere(e.ID.Key):
+	case a.heirOf(e) != "":
 		return "another profile declares it"
 	case annotationOf(live, manifest.AnnotationDeletionPolicy) == string(manifest.PolicyOrphan):
 		return "its deletion policy is orphan"

@@ -65,6 +65,9 @@ func (a *applier) report(verb string, id manifest.ID) {
 
 func (a *applier) outcome(err error) Outcome {
 	entries := slices.SortedFunc(maps.Values(a.entries), func(x, y entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
+	for i := range entries {
+		entries[i].SharedWith = "" // It was true of this run.
+	}
 	slices.Sort(a.events)
 	return Outcome{
 		Inventory: Inventory{profile: a.inventory.profile, unfinished: err != nil, entries: entries},

@@ -17,6 +17,9 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	if _, err := c.client(); err != nil {
 		return inventory, err
 	}
+	for _, e := range inventory.entries {
+		c.run.intents.set(e.ID.Key, inventory.profile, declares)
+	}
 	// An inherited entry has no fingerprint, so there is nothing to learn about it.
 	own := filter(inventory.entries, func(e entry) bool { return !e.Inherited })
 	found, err := readAll(ctx, c, c.metadataOnly(), idsOf(own))
@@ -27,6 +30,7 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	for i, e := range inventory.entries {
 		live := found[e.ID.Key]
 		_, served := c.kinds.lookup(e.ID)
+		inventory.entries[i].SharedWith = c.run.intents.declarer(e.ID.Key, inventory.profile)
 		inventory.entries[i].Moved = live == nil || !served || e.Fingerprint == "" || fingerprint(live) != e.Fingerprint
 	}
 	return inventory, nil

@@ -24,10 +24,8 @@ type run struct {
 	newKinds sync.Map
 	// changing holds the gates that a plan of this run changes: see gateOf.
 	changing sync.Map
-	// declared maps a manifest.Key to the last profile that declared it, and removed holds the keys
-	// that a profile no longer does.
-	declared, removed sync.Map
-	wrote             atomic.Bool
+	intents  intents
+	wrote    atomic.Bool
 	// containers maps a container's name to a *sync.RWMutex: see hold.
 	containers sync.Map
 }

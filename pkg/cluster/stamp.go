@@ -22,28 +22,38 @@ func annotationOf(live *object, name string) string {
 	return manifest.Annotation(live.Object, name)
 }
 
-func (a *applier) noteTaken(it *item, before *object) {
-	if stamp := stampOf(before); stamp != "" && stamp != a.inventory.profile {
+// restamp gives an object to another profile. A version, unless it is "", must still be the object's.
+func (c *Cluster) restamp(ctx context.Context, id manifest.ID, version, profile string) error {
+	r, err := c.anyVersion(ctx, id)
+	if err != nil {
+		return err
+	}
+	patch := tree.With(nil, profile, "metadata", "annotations", manifest.AnnotationProfile)
+	if version != "" {
+		patch = tree.With(patch, version, "metadata", "resourceVersion")
+	}
+	_, err = writer{cluster: c, resource: r, id: id}.merge(ctx, patch)
+	return err
+}
+
+func (a *applier) noteTaken(it *item, before, after *object) {
+	if stamp := stampOf(before); it.prior == nil && stamp != "" && stamp != stampOf(after) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.taken[it] = before
+		a.taken[it] = stamp
 	}
 }
 
-// returnStamps undoes the adoptions of a new profile that has failed. It will not be saved, and
-// the profile that it was to replace could otherwise never delete those objects.
+// returnStamps undoes what an apply that has failed took from other profiles. They have not let
+// go yet, and must be as they were if the change is reverted.
 func (a *applier) returnStamps(ctx context.Context) {
-	if !a.inventory.fresh {
-		return
-	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	// Where this fails the object merely stays, and a later destroy says so.
+	// Where this fails, the object stays this profile's.
 	_ = each(a.cluster, "", slices.Collect(maps.Keys(a.taken)), func(it *item) error {
-		r, err := a.cluster.resource(ctx, it.id)
+		err := a.cluster.restamp(ctx, it.id, "", a.taken[it])
 		if err == nil {
-			patch := tree.With(nil, stampOf(a.taken[it]), "metadata", "annotations", manifest.AnnotationProfile)
-			_, err = writer{cluster: a.cluster, resource: r, id: it.id}.merge(ctx, patch)
+			a.drop(it.id, "")
 		}
 		return err
 	})

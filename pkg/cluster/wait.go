@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
-
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
 // waitingError lists what a poll is still waiting for.
@@ -39,7 +35,7 @@ func poll(ctx context.Context, check func() (waiting []string, err error)) error
 
 // awaitReady waits until objects are ready, and fails as soon as one never will be.
 func (a *applier) awaitReady(ctx context.Context, items []*item) error {
-	total := len(items)
+	total, start := len(items), time.Now()
 	return poll(ctx, func() (waiting []string, err error) {
 		lives, err := a.readItems(ctx, items)
 		if err != nil {
@@ -48,7 +44,7 @@ func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 		var pending []*item
 		var failures []error
 		for _, it := range items {
-			why, err := a.notReady(ctx, it, lives[it.id.Key])
+			why, err := a.notReady(ctx, it, lives[it.id.Key], time.Since(start))
 			if why == "" && err == nil {
 				delete(a.running, it)
 				continue
@@ -64,7 +60,7 @@ func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 }
 
 // notReady returns what an object is waiting for, or "", or an error if it has failed.
-func (a *applier) notReady(ctx context.Context, it *item, live *object) (why string, err error) {
+func (a *applier) notReady(ctx context.Context, it *item, live *object, waited time.Duration) (why string, err error) {
 	switch {
 	case live != nil && it.removesItself():
 		a.running[it] = live
@@ -78,44 +74,15 @@ func (a *applier) notReady(ctx context.Context, it *item, live *object) (why str
 		return "", errors.New("it has been deleted")
 	}
 
-	why, failed := readiness(live, isJob(it.id))
+	why, failed := readiness(it.id, live, waited)
 	if why != "" && it.isSecret(live) {
 		why = "its status says so" + withheld
+	}
+	if failed && isJob(it.id) {
+		why += "; to run it again, delete it or change its manifest"
 	}
 	if failed {
 		return "", fmt.Errorf("it has failed: %s", why)
 	}
 	return why, nil
-}
-
-func readiness(live *object, job bool) (why string, failed bool) {
-	if job {
-		// kstatus calls a Job current as soon as it runs.
-		if condition := trueCondition(live, "Failed"); condition != nil {
-			return strings.TrimSuffix(tree.String(condition, "reason")+": "+tree.String(condition, "message"), ": "), true
-		}
-		if trueCondition(live, "Complete") != nil || tree.Get(live.Object, "spec", "suspend") == true {
-			return "", false
-		}
-		return "the Job has not completed", false
-	}
-	result, err := status.Compute(live)
-	switch {
-	case err != nil:
-		return "its status cannot be read: " + err.Error(), false
-	case result.Status == status.CurrentStatus:
-		return "", false
-	case result.Message == "":
-		return string(result.Status), result.Status == status.FailedStatus
-	}
-	return result.Message, result.Status == status.FailedStatus
-}
-
-func trueCondition(live *object, kind string) map[string]any {
-	for _, condition := range tree.Maps(live.Object, "status", "conditions") {
-		if condition["type"] == kind && condition["status"] == "True" {
-			return condition
-		}
-	}
-	return nil
 }

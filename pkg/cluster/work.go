@@ -76,6 +76,7 @@ func (c *Cluster) selectWork(ctx context.Context, profile Profile, inventory Inv
 			w.removed = append(w.removed, e)
 		}
 	}
+	w.announce()
 	return w, nil
 }
 

@@ -40,9 +40,6 @@ func (a *applier) write(ctx context.Context, it *item, w writer, live *object) (
 
 func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *object) (*object, error) {
 	a.cluster.run.remember(it.id.Key, live)
-	if gate := gateOf(it); gate != "" {
-		a.cluster.run.changing.Store(gate, true)
-	}
 	if live == nil && isCRD(it.id) {
 		a.cluster.run.newKinds.Store(definedKind(it.content).GroupKind(), true)
 	}
@@ -56,14 +53,14 @@ func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *objec
 		}
 		return a.send(ctx, it, w, nil)
 	case it.runsAgain() && annotationOf(live, manifest.AnnotationHash) != it.hash:
-		if err := checkCreatable(ctx, w, it.desired(nil, "")); err != nil {
+		if err := checkCreatable(ctx, w, it.desired(nil, ""), live); err != nil {
 			return nil, err
 		}
 		return a.recreate(ctx, it, w, live, errors.New("the earlier Job is still there"))
 	}
 
 	c := a.compare(it, live)
-	if !c.owners.adopting && c.owners.inherited.Empty() {
+	if !c.owners.adopting && c.owners.inherited.Empty() && !c.staysHeadless() {
 		if result, err := a.send(ctx, it, w, live); !isInvalid(err) {
 			return result, err
 		}
@@ -85,7 +82,7 @@ func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *objec
 }
 
 func (a *applier) send(ctx context.Context, it *item, w writer, live *object) (*object, error) {
-	content := it.desired(live, a.inventory.profile)
+	content := it.desired(live, a.stampFor(it, live))
 	if live != nil && len(it.ignored) > 0 {
 		// The ignored values must still be current.
 		content = tree.With(content, string(live.GetUID()), "metadata", "uid")
@@ -97,21 +94,4 @@ func (a *applier) send(ctx context.Context, it *item, w writer, live *object) (*
 		return nil, errMoved
 	}
 	return result, err
-}
-
-func (a *applier) recreate(ctx context.Context, it *item, w writer, live *object, refusal error) (*object, error) {
-	if err := a.mayRecreate(it, refusal); err != nil {
-		return nil, err
-	}
-	lingers, reason, err := a.deleteGuarded(ctx, it.id, live, it.object.Directives.Policy)
-	if reason != "" {
-		return nil, withRemedy(refusal, "it was not recreated, since %s", reason)
-	}
-	if err == nil && lingers {
-		err = a.cluster.awaitGone(ctx, map[manifest.ID]*object{it.id: live})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return a.send(ctx, it, w, nil)
 }

@@ -34,16 +34,28 @@ func Tidy(content map[string]any) map[string]any {
 	for _, name := range bookkeeping {
 		content = tree.Without(content, "metadata", "annotations", name)
 	}
-	if len(tree.Map(content, "metadata", "annotations")) == 0 {
-		content = tree.Without(content, "metadata", "annotations")
+	for _, field := range []string{"annotations", "finalizers", "ownerReferences"} {
+		if tree.IsEmpty(tree.Get(content, "metadata", field)) {
+			content = tree.Without(content, "metadata", field)
+		}
 	}
 
-	// A template that yields `replicas:` means to leave the field alone, but a null would own it.
-	if tree.Get(content, "spec", "replicas") == nil {
-		content = tree.Without(content, "spec", "replicas")
+	// A template that yields `replicas:` or `storageClassName:` means to leave the field alone, but
+	// a null would own it, and undo what others fill in. To a custom resource, null may be a value.
+	id := IDOf(content)
+	for field, value := range tree.Map(content, "spec") {
+		if value == nil && (field == "replicas" || IsBuiltIn(id.Group)) {
+			content = tree.Without(content, "spec", field)
+		}
 	}
 
-	switch IDOf(content).GroupKind() {
+	switch id.GroupKind() {
+	case "PersistentVolumeClaim":
+		if tree.Get(content, "spec", "volumeName") == "" {
+			return tree.Without(content, "spec", "volumeName")
+		}
+	case "Job.batch":
+		return withoutGeneratedSelector(content)
 	case "Secret":
 		return foldStringData(content)
 	case "ClusterRole.rbac.authorization.k8s.io":
@@ -84,6 +96,20 @@ func foldStringData(secret map[string]any) map[string]any {
 		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
 	return tree.With(tree.Without(secret, "stringData"), data, "data")
+}
+
+// withoutGeneratedSelector drops what ties a dumped Job to the UID of the one that it was.
+func withoutGeneratedSelector(job map[string]any) map[string]any {
+	if tree.Get(job, "spec", "manualSelector") == true {
+		return job
+	}
+	for _, label := range []string{"controller-uid", "batch.kubernetes.io/controller-uid"} {
+		if tree.Get(job, "spec", "selector", "matchLabels", label) != nil {
+			job = tree.Without(job, "spec", "selector")
+		}
+		job = tree.Without(tree.Without(job, "metadata", "labels", label), "spec", "template", "metadata", "labels", label)
+	}
+	return job
 }
 
 // withoutPlaceholderCA leaves a caBundle that holds no certificate to whatever injects one.

@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// readiness is kstatus's verdict, except that it calls a Job current as soon as it runs, and a Pod
+// when it has failed.
+func readiness(id manifest.ID, live *object, waited time.Duration) (why string, failed bool) {
+	switch {
+	case isJob(id):
+		return jobReadiness(live)
+	case id.GroupKind() == "Pod" && tree.String(live.Object, "status", "phase") == "Failed":
+		return "its phase is Failed", true
+	}
+	result, err := status.Compute(live)
+	if err != nil {
+		return "its status cannot be read: " + err.Error(), false
+	}
+	if result.Status == status.CurrentStatus {
+		return "", false
+	}
+	return cmp.Or(result.Message, string(result.Status)), result.Status == status.FailedStatus && !failedEarlier(live, waited)
+}
+
+func jobReadiness(live *object) (why string, failed bool) {
+	switch failure := trueCondition(live, "Failed"); {
+	case failure != nil:
+		return strings.TrimSuffix(tree.String(failure, "reason")+": "+tree.String(failure, "message"), ": "), true
+	case trueCondition(live, "Complete") != nil:
+		return "", false
+	case tree.Get(live.Object, "spec", "suspend") == true:
+		return "the Job is suspended", false
+	}
+	return "the Job has not completed", false
+}
+
+// failedEarlier is true of a Deployment whose failure is from before our last write, for as long
+// as its deadline lasts. The controller keeps that condition until a new rollout makes progress.
+func failedEarlier(live *object, waited time.Duration) bool {
+	deadline, _ := tree.Get(live.Object, "spec", "progressDeadlineSeconds").(int64)
+	entries := live.GetManagedFields()
+	ours := slices.IndexFunc(entries, isOurs)
+	if ours < 0 || entries[ours].Time == nil || waited >= time.Duration(deadline)*time.Second {
+		return false
+	}
+	failed, err := time.Parse(time.RFC3339, tree.String(condition(live, "Progressing"), "lastUpdateTime"))
+	return err == nil && !failed.After(entries[ours].Time.Time)
+}
+
+func condition(live *object, kind string) map[string]any {
+	for _, found := range tree.Maps(live.Object, "status", "conditions") {
+		if found["type"] == kind {
+			return found
+		}
+	}
+	return nil
+}
+
+func trueCondition(live *object, kind string) map[string]any {
+	if found := condition(live, kind); found["status"] == "True" {
+		return found
+	}
+	return nil
+}
