@@ -180,3 +180,14 @@ func TestADestroyOrAReplacementThatWouldIgnoreASafeguardIsRefused(t *testing.T) 
 	s.fails([]string{"paused = false"}, "plan", "-replace="+web)
 	s.exists("configmap/a")
 }
+
+func TestAPausedProfileBlocksOnlyItsOwnDestroy(t *testing.T) {
+	s := newScene(t)
+	s.withOther(afterOther, "")
+	s.apply()
+	s.withOther(afterOther, "paused = true")
+	check.Succeeds(t, s.Run("plan", "-out", "destroy"))
+	s.apply()
+	s.apply("-destroy", "-target="+web)
+	s.gone("configmap/web")
+}

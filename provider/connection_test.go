@@ -126,7 +126,10 @@ func TestBadConnectionsNameTheirCause(t *testing.T) {
 		"a missing kubeconfig": {`config_path = "absent"`, "kubeconfig absent: no such file"},
 		"a missing context":    {fmt.Sprintf("config_path = %q\nconfig_context = \"absent\"", shared.Cluster.Kubeconfig), "absent"},
 		"a path as the CA":     {fmt.Sprintf("host = %q\ncluster_ca_certificate = \"ca.crt\"", shared.Cluster.Host), "cluster_ca_certificate is neither PEM"},
-		"an unknown CA":        {fmt.Sprintf("host = %q", shared.Cluster.Host), "certificate signed by unknown authority"},
+		"an unknown CA":        {fmt.Sprintf("host = %q", shared.Cluster.Host), "unknown authority; check cluster_ca_certificate"},
+		"no credentials":       {fmt.Sprintf("host = %q\ninsecure = true", shared.Cluster.Host), "carried no credentials"},
+		"a token of two lines": {fmt.Sprintf("host = %q\ninsecure = true\ntoken = \"a\\nb\"", shared.Cluster.Host), "token holds a line break"},
+		"a plugin that fails":  {fmt.Sprintf("host = %q\ninsecure = true\nexec { command = \"/bin/false\" }", shared.Cluster.Host), "run that command yourself"},
 		"a wrong token":        {fmt.Sprintf("host = %q\ninsecure = true\ntoken = \"wrong\"", shared.Cluster.Host), "did not accept the credentials"},
 		"a missing plugin":     {fmt.Sprintf("host = %q\ninsecure = true\nexec { command = \"absent\" }", shared.Cluster.Host), "executable absent not found"},
 	}, func(s *scene, c [2]string) {

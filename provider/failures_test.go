@@ -291,3 +291,15 @@ func TestAJobThatNoWaitHasSeenCompleteHasNotRun(t *testing.T) {
 	s.manifests(configMap("late", ""), migration)
 	s.says(s.plan().Changes[s.fill("batch/v1.Job.$NS.migrate")], "create")
 }
+
+func TestADestroyThatFailsSavesWhatIsTrue(t *testing.T) {
+	s := newScene(t)
+	s.provider("force_diffs = false")
+	s.manifests(configMap("refused", ""), deployment("web", "app", ""))
+	s.converge()
+	s.refuseWrites("refused")
+	s.fails([]string{"injected Forbidden"}, "destroy", "-auto-approve")
+	s.proxy.Intercept(nil)
+	check.Equal(t, len(s.state()[web].Resources), 1)
+	s.has(s.converge().Changes, map[string]string{"apps/v1.Deployment.$NS.web": "create"})
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -152,14 +153,22 @@ type verdict struct {
 // It returns once the server calls it, as it must for the sample.
 func (s *scene) webhook(resource, sample string, judge func(object map[string]any) verdict) {
 	s.Helper()
-	called := make(chan bool, 1)
+	var called atomic.Bool
+	s.create(s.serveWebhook(resource, func(object map[string]any) verdict {
+		called.Store(true)
+		return judge(object)
+	}))
+	check.Eventually(s, "the webhook is called", func() bool {
+		s.cluster.Kubectl(s.fill(sample), "create", "--namespace", s.ns, "--dry-run=server", "-f", "-")
+		return called.Load()
+	})
+}
+
+// serveWebhook starts such a webhook, and returns the manifest that configures it.
+func (s *scene) serveWebhook(resource string, judge func(object map[string]any) verdict) string {
 	server := s.cluster.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review map[string]any
 		_ = json.NewDecoder(r.Body).Decode(&review)
-		select {
-		case called <- true:
-		default:
-		}
 		v := judge(tree.Map(review, "request", "object"))
 		if v.Down {
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -171,7 +180,11 @@ func (s *scene) webhook(resource, sample string, judge func(object map[string]an
 		}
 		_ = json.NewEncoder(w).Encode(tree.With(review, response, "response"))
 	}))
-	s.create(fmt.Sprintf(`apiVersion: admissionregistration.k8s.io/v1
+	s.Cleanup(func() {
+		s.kubectl("delete", "mutatingwebhookconfiguration", "$NS", "--ignore-not-found")
+		server.Close()
+	})
+	return fmt.Sprintf(`apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {name: $NS}
 webhooks:
@@ -181,15 +194,7 @@ webhooks:
   clientConfig: {url: %q, caBundle: %s}
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}}
   rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [%s]}]
-`, server.URL, encode(s.cluster.CA), resource))
-	s.Cleanup(func() {
-		s.kubectl("delete", "mutatingwebhookconfiguration", "$NS")
-		server.Close()
-	})
-	check.Eventually(s, "the webhook is called", func() bool {
-		s.cluster.Kubectl(s.fill(sample), "create", "--namespace", s.ns, "--dry-run=server", "-f", "-")
-		return len(called) > 0
-	})
+`, server.URL, encode(s.cluster.CA), resource)
 }
 
 // each runs a test for every case, in a scene of its own.

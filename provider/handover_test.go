@@ -79,6 +79,8 @@ func TestAnObjectThatOneOfTwoProfilesDropsEndsWithTheOther(t *testing.T) {
 		before := s.uids("configmap/shared")
 		s.write("other/shared.yaml", configMap("shared", ""))
 		s.converge()
+		s.write("manifests/own.yaml", configMap("web", "k: v")) // The object no longer counts as moved.
+		s.converge()
 		s.remove("other/shared.yaml")
 		s.converge()
 		// Only a remover that is planned before the other profile is refreshed cannot know of it.
@@ -128,6 +130,43 @@ func TestAHandOverThatFailsCanBeRevertedOrResumed(t *testing.T) {
 	fail()
 	s.converge()
 	check.Equal(t, s.uids("configmap/moves"), before)
+	s.destroy()
+	s.gone("configmap/moves")
+}
+
+func TestAnOrphanThatAnotherProfileDeclaresBecomesThatOnes(t *testing.T) {
+	each(t, map[string][2]string{"first": {afterOther, ""}, "last": {"", "depends_on = [kubeapply_profile.web]"}}, func(s *scene, order [2]string) {
+		s.withOther(order[0], order[1]+"\ndeletion_policy = \"orphan\"")
+		s.manifests(configMap("shared", ""))
+		s.apply()
+		s.write("other/shared.yaml", configMap("shared", ""))
+		s.apply()
+		s.remove("other/shared.yaml")
+		s.converge()
+		s.destroy()
+		s.gone("configmap/shared")
+	})
+}
+
+func TestAProfileThatFailsKeepsWhatAnotherHasLetGo(t *testing.T) {
+	s := newScene(t)
+	s.withOther("", "wait = true")
+	s.manifests(configMap("moves", ""))
+	s.converge()
+	s.manifests(configMap("gate", ""))
+	s.write("other/new.yaml", join(configMap("moves", ""), job("fails", "app")))
+	// The old profile prunes once the new one has the object, and before that one fails.
+	taken := make(chan struct{})
+	s.onWrite("gate", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		<-taken
+		server.ServeHTTP(w, r)
+	})
+	wait := s.startApply()
+	s.awaitObject("job/fails")
+	close(taken)
+	s.awaitObject("configmap/gate")
+	s.playKubelet("job-name=fails", "Failed")
+	s.says(wait().Output(), "it has failed")
 	s.destroy()
 	s.gone("configmap/moves")
 }

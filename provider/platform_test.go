@@ -51,13 +51,14 @@ func TestAnOutputWaitsForEachGapInItsText(t *testing.T) {
 	const ingress = ".status.loadBalancer.ingress[0]"
 	s.manifests(with(service("web", "{port: 80}"), "spec: {type: LoadBalancer}"))
 	s.profile(output("url", "Service/web", "http://{"+ingress+".hostname}{"+ingress+".ip}:{.spec.ports[0].port}") +
-		output("port", "Service/web", "port {.spec.ports[?(@.port==443)].port}") + `timeouts { create = "5s" }`)
-	s.applyFails(`output "url"`, `output "port"`)
+		output("port", "Service/web", "port {.spec.ports[?(@.port==443)].port}") +
+		output("all", "Service/web", "at {range .status.loadBalancer.ingress[*]}{.ip},{end}") + `timeouts { create = "5s" }`)
+	s.applyFails(`output "url"`, `output "port"`, `output "all"`)
 
 	s.patch("service/web", "status: {loadBalancer: {ingress: [{ip: 127.0.0.9}]}}", "--subresource=status")
 	s.manifests(with(service("web", "{name: a, port: 80}, {name: b, port: 443}"), "spec: {type: LoadBalancer}"))
 	s.converge()
-	s.has(s.state()[web].Outputs, map[string]string{"url": "http://127.0.0.9:80", "port": "port 443"})
+	s.has(s.state()[web].Outputs, map[string]string{"url": "http://127.0.0.9:80", "port": "port 443", "all": "at 127.0.0.9,"})
 }
 
 func TestOutputsThatCannotBeRead(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
@@ -123,13 +124,16 @@ func destroyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.
 	switch {
 	case err != nil:
 	case state.flag("paused"):
-		err = errors.New(pausedObjection)
+		err = errPaused
 	case c.cluster == nil:
 		err = errNoCluster
 	default:
 		var outcome cluster.Outcome
 		outcome, err = c.cluster.Destroy(ctx, inventory, manifest.Policy(state.text("deletion_policy")))
 		c.reportOutcome(&r, outcome)
+		if result, _ := ctx.Value(destroyResultKey{}).(*destroyResult); err != nil {
+			result.attributes = map[string]cty.Value{"inventory": cty.StringVal(outcome.Inventory.String()), "resources": mapValue(outcome.Inventory.Hashes())}
+		}
 	}
 	return r.finish("The profile could not be destroyed", withTimeoutAdvice(ctx, err))
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 
@@ -23,11 +22,9 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 	p.edited = p.state.IsNull() || d.HasChanges(plainArguments...) || d.HasChange("set") ||
 		!p.raw.get("timeouts").RawEquals(p.state.get("timeouts"))
 
-	if !p.state.IsNull() {
-		result.objection = objection(p.state, p.raw)
-	}
-	if result.objection != "" && (p.state.IsNull() || isDestroying()) {
-		return errors.New(result.objection)
+	result.objection = objectionToReplacing(p.state, p.raw)
+	if err := unappliedSafeguard(p.state, p.raw); err != nil && isDestroying() {
+		return err
 	}
 
 	attributes, err := p.plan(ctx)

@@ -77,6 +77,8 @@ func TestAServiceMayKeepItsNodePortWhenItIsRecreated(t *testing.T) {
 		s.is("service/web", ".spec.loadBalancerClass", class)
 		s.is("service/web", ".spec.ports[0].nodePort", "30007")
 	}
+	s.manifests(recreated(with(service("web", "{port: 80, nodePort: 30007}"), "spec: {clusterIP: None}")))
+	s.planFails("nodePort: Forbidden")
 }
 
 func TestAChangeBesideACRDsSchemaExcusesNothing(t *testing.T) {
@@ -106,4 +108,24 @@ func TestADumpedJobCanBeChangedAndRestored(t *testing.T) {
 	s.kubectl("delete", "job/once")
 	s.converge()
 	s.is("job/once", container+".image", "app:2")
+}
+
+func TestAReplacementHoldsForAResourceThatMayBeRecreated(t *testing.T) {
+	s := newScene(t)
+	s.manifests(crd("size"), recreated(widget("a", "size: small")))
+	s.converge()
+	s.manifests(crd("size"), recreated(widget("a", "size: large")))
+	s.converge("-replace=" + web)
+	s.manifests(crd("size", "colour"), recreated(widget("a", "size: large, colour: red")))
+	s.converge("-replace=" + web)
+}
+
+func TestAnEmptyClusterIPLeavesAnAdoptedServiceAsItIs(t *testing.T) {
+	s := newScene(t)
+	s.deploy(deployers["Helm 3"], with(service("web", "{port: 80}"), "spec: {clusterIP: None}"))
+	for _, ports := range []string{"{port: 80}", "{port: 81}"} {
+		s.manifests(with(service("web", ports), `spec: {clusterIP: ""}`))
+		s.converge()
+	}
+	s.is("service/web", ".spec.clusterIP", "None")
 }

@@ -100,3 +100,19 @@ func TestAWebhookThatIsDownOnlyAtTheSecondPlanIsAwaited(t *testing.T) {
 	down.Store(12)
 	s.applySaved()
 }
+
+func TestAnotherProfileMayBringAWebhookThatRewritesAChange(t *testing.T) {
+	s := newScene(t)
+	// The server takes a moment to call a new webhook.
+	s.write("main.tf", profileBlock("first", "first", "")+profileBlock("web", "manifests", "depends_on = [terraform_data.pause]")+
+		"resource \"terraform_data\" \"pause\" {\ntriggers_replace = kubeapply_profile.first.resources_hash\n"+
+		"provisioner \"local-exec\" { command = \"/bin/sleep 2\" }\n}")
+	s.write("first/a.yaml", serviceAccount)
+	s.manifests(configMap("a", "k: one"))
+	s.converge()
+	s.write("first/hook.yaml", s.serveWebhook("configmaps", func(map[string]any) verdict {
+		return verdict{Patch: `[{"op": "add", "path": "/data", "value": {"k": "rewritten"}}]`}
+	}))
+	s.manifests(configMap("a", "k: two"))
+	s.says(s.converge().output, "another profile changes a webhook")
+}

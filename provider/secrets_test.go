@@ -142,3 +142,15 @@ func TestAnEphemeralValueMayDifferBetweenPlanAndApply(t *testing.T) {
 		s.is("secret/a", ".data.token", encode("applied-"+round))
 	}
 }
+
+func TestASecretThatIsAsItShouldBeIsNotSentAgain(t *testing.T) {
+	s := newScene(t)
+	s.manifests(secret("db", "password: one"), configMap("a", "k: one"))
+	s.converge()
+	s.webhook("secrets", secret("sample", ""), func(map[string]any) verdict { return verdict{Denial: "a new rule"} })
+	s.settled()
+	s.manifests(secret("db", "password: one"), configMap("a", "k: two"))
+	s.converge()
+	s.manifests(secret("db", "password: two"), configMap("a", "k: two"))
+	s.planFails("denied the request")
+}

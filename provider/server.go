@@ -18,8 +18,8 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 )
 
-// Server is the SDK's server, with what its CustomizeDiff cannot do: give warnings, plan a map of
-// which only some values are known, and recognise a replacement.
+// Server is the SDK's server, with what that cannot do: warn in a plan, plan a map of which only some
+// values are known, recognise a replacement, and save what a failed destroy has done.
 type Server struct {
 	*schema.GRPCProviderServer
 	profileType cty.Type
@@ -50,25 +50,29 @@ func (s *Server) Close() {
 	s.clones.Close()
 }
 
-// planResult is what customizeDiff and the server exchange, through the context.
+// planResult is what customizeDiff hands to the server, through the context.
 type planResult struct {
 	// attributes is nil if there is nothing to do.
 	attributes  map[string]cty.Value
 	diagnostics diag.Diagnostics
-	// objection goes from the plan of an update to that of a create, if the two are a replacement.
-	objection string
+	// objection holds if the update turns out to be half of a replacement.
+	objection error
 }
 
 type planResultKey struct{}
 
 // PlanResourceChange adds a planResult to the SDK's plan.
 func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
-	result := planResult{objection: objectionIn(request.PriorPrivate)}
+	if objection := objectionIn(request.PriorPrivate); objection != "" {
+		refusal := &tfprotov5.Diagnostic{Severity: tfprotov5.DiagnosticSeverityError, Summary: "The profile cannot be replaced", Detail: objection}
+		return &tfprotov5.PlanResourceChangeResponse{Diagnostics: []*tfprotov5.Diagnostic{refusal}}, nil
+	}
+	var result planResult
 	response, err := s.GRPCProviderServer.PlanResourceChange(context.WithValue(ctx, planResultKey{}, &result), request)
 	if err != nil {
 		return nil, err
 	}
-	if result.objection != "" {
+	if result.objection != nil {
 		if response.PlannedPrivate, err = withObjection(response.PlannedPrivate, result.objection); err != nil {
 			return nil, err
 		}
@@ -81,28 +85,43 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 		response.Diagnostics = append(response.Diagnostics, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
 	}
 	s.keepApart(response.Diagnostics)
-	if result.attributes == nil || response.PlannedState == nil {
-		return response, nil
+	if result.attributes != nil && response.PlannedState != nil {
+		response.PlannedState, err = s.withAttributes(response.PlannedState, result.attributes)
 	}
-
-	state, err := msgpack.Unmarshal(response.PlannedState.MsgPack, s.profileType)
-	if err != nil {
-		return nil, err
-	}
-	attributes := state.AsValueMap()
-	maps.Copy(attributes, result.attributes)
-	encoded, err := msgpack.Marshal(cty.ObjectVal(attributes), s.profileType)
-	response.PlannedState = &tfprotov5.DynamicValue{MsgPack: encoded}
 	return response, err
 }
 
-// ApplyResourceChange is the SDK's, with warnings kept apart.
+// destroyResult is what destroyProfile hands to the server: the attributes after a failure, or nil.
+type destroyResult struct {
+	attributes map[string]cty.Value
+}
+
+type destroyResultKey struct{}
+
+// ApplyResourceChange adds a destroyResult to the SDK's answer, and keeps warnings apart.
 func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
-	response, err := s.GRPCProviderServer.ApplyResourceChange(ctx, request)
-	if err == nil {
-		s.keepApart(response.Diagnostics)
+	var result destroyResult
+	response, err := s.GRPCProviderServer.ApplyResourceChange(context.WithValue(ctx, destroyResultKey{}, &result), request)
+	if err != nil {
+		return nil, err
+	}
+	s.keepApart(response.Diagnostics)
+	if result.attributes != nil {
+		response.Private = request.PlannedPrivate
+		response.NewState, err = s.withAttributes(request.PriorState, result.attributes)
 	}
 	return response, err
+}
+
+func (s *Server) withAttributes(profile *tfprotov5.DynamicValue, changed map[string]cty.Value) (*tfprotov5.DynamicValue, error) {
+	value, err := msgpack.Unmarshal(profile.MsgPack, s.profileType)
+	if err != nil {
+		return nil, err
+	}
+	attributes := value.AsValueMap()
+	maps.Copy(attributes, changed)
+	encoded, err := msgpack.Marshal(cty.ObjectVal(attributes), s.profileType)
+	return &tfprotov5.DynamicValue{MsgPack: encoded}, err
 }
 
 // keepApart numbers warnings that differ only in their detail. Of those with one summary,

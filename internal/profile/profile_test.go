@@ -410,9 +410,10 @@ func TestNoParameterTurnsAnIncludedFileIntoAManifest(t *testing.T) {
 {{ rawConfigMapEntries "rules" }}
 ---
 {{ include "debug" . }}{{ end }}`,
-		"src/a.tpl":        `{{ define "debug" }}{{ "debug.yaml" | fileContents }}{{ end }}`,
-		"src/debug.yaml":   strings.Replace(head, "name: a", "name: debug", 1),
-		"src/rules/a.yaml": "groups: []",
+		"src/a.tpl":          `{{ define "debug" }}{{ "deep/outer.txt" | fileContents }}{{ end }}`,
+		"src/deep/outer.txt": `{{ fileContents "../debug.yaml" }}{{ if false }}{{ fileContents "outer.txt" }}{{ end }}`,
+		"src/debug.yaml":     strings.Replace(head, "name: a", "name: debug", 1),
+		"src/rules/a.yaml":   "groups: []",
 	}
 	for debug, want := range map[string][2]int{"on": {2, 0}, "off": {1, 1}} {
 		p, err := load(t, files, profile.Arguments{Parameters: map[string]string{"debug": debug}})

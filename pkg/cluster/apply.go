@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -64,34 +63,7 @@ func newApplier(w *work) *applier {
 }
 
 func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
-	selected := func(it *item) bool { return a.profile.NoDiff || a.needsLook(it) }
-	awaited := 0 // how many items, from the first, have been seen to be ready
-	awaitBelow := func(wave int) error {
-		end := slices.IndexFunc(a.items, func(it *item) bool { return it.rank().Wave >= wave })
-		if end < awaited {
-			return nil
-		}
-		items := a.items[awaited:end]
-		awaited = end
-		return a.awaitReady(ctx, items)
-	}
-	groups := byRank(filter(a.items, selected), (*item).rank)
-	for _, group := range groups {
-		if err := awaitBelow(group[0].rank().Wave); err != nil {
-			return nil, err
-		}
-		if err := a.applyRank(ctx, group); err != nil {
-			return nil, err
-		}
-	}
-	var err error
-	if a.profile.Wait {
-		err = a.awaitReady(ctx, a.items[awaited:])
-	} else if len(groups) > 0 {
-		// A higher wave relies on this one even if it has nothing to apply now.
-		err = awaitBelow(groups[len(groups)-1][0].rank().Wave + 1)
-	}
-	if err != nil {
+	if err := a.applyWaves(ctx); err != nil {
 		return nil, err
 	}
 	outputs, err := a.awaitOutputs(ctx)
@@ -99,6 +71,38 @@ func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 		return nil, err
 	}
 	return outputs, a.prune(ctx)
+}
+
+// applyWaves waits for the lower waves before it writes to a higher one, and for each wave that it
+// has written to, except the highest. With Wait it waits for all.
+func (a *applier) applyWaves(ctx context.Context) error {
+	var unseen []*item // not yet seen to be ready
+	waves := splitBy(a.items, func(it *item) int { return it.rank().Wave })
+	for i, wave := range waves {
+		selected := filter(wave, func(it *item) bool { return a.profile.NoDiff || a.needsLook(it) })
+		if len(selected) == 0 {
+			unseen = append(unseen, wave...)
+			continue
+		}
+		if err := a.awaitReady(ctx, unseen); err != nil {
+			return err
+		}
+		for _, group := range splitBy(selected, (*item).rank) {
+			if err := a.applyRank(ctx, group); err != nil {
+				return err
+			}
+		}
+		if unseen = wave; i < len(waves)-1 {
+			if err := a.awaitReady(ctx, wave); err != nil {
+				return err
+			}
+			unseen = nil
+		}
+	}
+	if a.profile.Wait {
+		return a.awaitReady(ctx, unseen)
+	}
+	return nil
 }
 
 func (a *applier) applyRank(ctx context.Context, items []*item) error {
@@ -165,8 +169,12 @@ func (a *applier) isSettled(ctx context.Context, it *item, w writer, live *objec
 	if it.isUnderway() {
 		return true, nil
 	}
-	stamp, holder := stampOf(live), a.holdersIntent(it, live)
-	if it.isChanged() || stamp == "" || stamp == a.inventory.profile || holder == orphans || holder == deletes {
+	switch stamp := stampOf(live); {
+	case it.isChanged() || stamp == "" || a.holdersIntent(it, live).letsGo():
+		return false, nil
+	case a.isIntact(it, live):
+		return true, nil
+	case stamp == a.inventory.profile:
 		return false, nil
 	}
 	c := a.compare(it, live)

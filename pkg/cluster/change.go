@@ -69,7 +69,10 @@ func (c Change) Summary() string {
 	} else if c.before != nil {
 		parts = append(parts, diff.Summary(c.before, c.after, c.drift))
 	}
-	return strings.TrimSuffix(string(c.Action)+": "+strings.Join(parts, "; "), ": ")
+	if len(parts) == 0 {
+		return string(c.Action)
+	}
+	return string(c.Action) + ": " + strings.Join(parts, "; ")
 }
 
 const unlessUpdatable = "unless it can be updated in place"

@@ -123,8 +123,8 @@ func filter[T any](items []T, keep func(T) bool) []T {
 	return kept
 }
 
-// byRank splits items, which are sorted by rank, into those of one rank each.
-func byRank[T any](items []T, rank func(T) manifest.Rank) [][]T {
+// splitBy splits sorted items into those of one rank each.
+func splitBy[T any, R comparable](items []T, rank func(T) R) [][]T {
 	var groups [][]T
 	start := 0
 	for i := 1; i <= len(items); i++ {

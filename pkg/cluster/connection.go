@@ -147,7 +147,10 @@ func (c Connection) fromKubeconfig() (*rest.Config, string, error) {
 func (c Connection) direct() (*rest.Config, error) {
 	config := &rest.Config{Host: withScheme(c.Host), BearerToken: strings.TrimSpace(c.Token), Username: c.Username, Password: c.Password}
 	config.Insecure = c.Insecure
-	var errs [3]error
+	var errs [4]error
+	if strings.ContainsAny(config.BearerToken, "\r\n") {
+		errs[3] = errors.New("token holds a line break; give the token alone")
+	}
 	if !c.Insecure {
 		config.CAData, errs[0] = readPEM("cluster_ca_certificate", c.CACertificate)
 	}

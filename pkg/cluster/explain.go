@@ -38,6 +38,10 @@ func about(subject string, secret bool, err error) error {
 	if apierrors.IsUnauthorized(err) {
 		return errors.New("the cluster did not accept the credentials (401 Unauthorized); check that they are current")
 	}
+	if says(err, anonymous) {
+		return errors.New("the cluster refused a request that carried no credentials; set token, a client certificate or exec beside host, " +
+			"where the KUBE_ variables do not apply")
+	}
 	return fmt.Errorf("%s: %s", subject, explain(err, secret))
 }
 

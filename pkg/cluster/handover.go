@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -18,6 +20,8 @@ const (
 	orphans
 	deletes
 )
+
+func (i intent) letsGo() bool { return i == orphans || i == deletes }
 
 // intents holds what the run has heard, by object and profile.
 type intents struct {
@@ -43,16 +47,17 @@ func (s *intents) of(key manifest.Key, profile string) intent {
 	return s.heard[key][profile]
 }
 
-// declarer returns a profile besides this one that declares an object, or "".
-func (s *intents) declarer(key manifest.Key, profile string) (first string) {
+// others returns, sorted, the profiles besides this one that have one of some intents.
+func (s *intents) others(key manifest.Key, profile string, some ...intent) (profiles []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for other, what := range s.heard[key] {
-		if other != profile && what == declares && (first == "" || other < first) {
-			first = other
+		if other != profile && slices.Contains(some, what) {
+			profiles = append(profiles, other)
 		}
 	}
-	return first
+	slices.Sort(profiles)
+	return profiles
 }
 
 func (w *work) announce() {
@@ -71,10 +76,13 @@ func (w *work) announce() {
 // heirOf returns another profile that wants an object which this one removes, or "". Terraform
 // tells an apply nothing of a profile without changes, so the refresh has noted that.
 func (w *work) heirOf(e entry) string {
-	if e.SharedWith != "" && w.cluster.run.intents.of(e.ID.Key, e.SharedWith) == unheard {
-		return e.SharedWith
-	}
-	return w.cluster.run.intents.declarer(e.ID.Key, w.inventory.profile)
+	intents := &w.cluster.run.intents
+	silent := filter(e.SharedWith, func(profile string) bool { return intents.of(e.ID.Key, profile) == unheard })
+	return cmp.Or(append(intents.others(e.ID.Key, w.inventory.profile, declares), silent...)...)
+}
+
+func (w *work) leavesAnother(it *item) bool {
+	return len(w.cluster.run.intents.others(it.id.Key, w.inventory.profile, orphans, deletes)) > 0
 }
 
 // holdersIntent is that of the profile whose stamp an object has.
@@ -92,7 +100,7 @@ func (w *work) stampFor(it *item, live *object) string {
 }
 
 // checkHandOvers warns where this profile and another may be applied in an order that recreates an
-// object. If this one is to create it anew, it must be applied even without a change of its own.
+// object. If this one is to take it over, it must be applied even without a change of its own.
 func (p *planner) checkHandOvers() {
 	const atRisk = " may be deleted and created anew, if the profile that removes it is applied first; " +
 		"make that one depend on the other with depends_on, or apply it with the orphan policy beforehand"
@@ -104,14 +112,16 @@ func (p *planner) checkHandOvers() {
 	for _, e := range p.removed {
 		switch heir := p.heirOf(e); {
 		case heir == "" || p.reasonToKeep(e) != "":
-		case heir == e.SharedWith:
+		case slices.Contains(e.SharedWith, heir):
 			warn(e.ID, " is left to that profile, although this one's plan deletes it")
 		default:
 			warn(e.ID, atRisk)
 		}
 	}
-	for _, it := range filter(p.items, func(it *item) bool { return it.endangered }) {
-		warn(it.id, atRisk)
+	for _, it := range filter(p.items, func(it *item) bool { return it.holder.letsGo() }) {
+		if it.holder == deletes {
+			warn(it.id, atRisk)
+		}
 		if !p.plan.Pending {
 			// The second plan may come before that profile's, and then finds nothing to do.
 			p.setProvisional(it, "the profile that has it removes it")

@@ -34,8 +34,8 @@ type entry struct {
 	Wave        int             `json:"wave,omitempty"`
 	// Moved means that the object must be looked at. It never means that it has changed.
 	Moved bool `json:"moved,omitempty"`
-	// SharedWith is another profile that the last refresh found to have the object too.
-	SharedWith string `json:"sharedWith,omitempty"`
+	// SharedWith lists the other profiles that the last refresh found to have the object too.
+	SharedWith []string `json:"sharedWith,omitempty"`
 	// RanIn is the UID of the namespace in which a Job that removes itself was started.
 	RanIn string `json:"ranIn,omitempty"`
 	// Inherited marks an entry from Segment's provider, whose ID has the namespace as written.

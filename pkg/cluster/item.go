@@ -23,8 +23,8 @@ type item struct {
 	uses []*item
 	// uid is the one that the live object has or will have, or "" while that is unknown.
 	uid string
-	// endangered says that another profile has the object, and is going to delete it.
-	endangered bool
+	// holder is the intent of the profile whose stamp a plan has found on the object.
+	holder intent
 }
 
 func newItem(o *manifest.Object) *item {

@@ -18,6 +18,7 @@ const (
 	noteServer    = "The API server has warnings"
 	noteUnchecked = "Not checked by the server until the apply"
 	noteAdopted   = "Adopting objects that already exist, which this profile then updates and deletes"
+	noteTaken     = "Adopting objects from another profile, which deletes them first if it is destroyed or replaced before this one is applied"
 	noteHandOver  = "One profile removes what another profile declares"
 	noteKept      = "Objects were left in the cluster"
 )

@@ -41,8 +41,8 @@ func (o Output) check() error {
 	return nil
 }
 
-// gap matches what stands between two literal texts of a path, such as {.hostname}{.ip}.
-var gap = regexp.MustCompile(`(\{[^"'}][^}]*\})+`)
+// gap matches what stands between two literal texts of a path, such as {.hostname}{.ip} or a loop.
+var gap = regexp.MustCompile(`(\{ *range .*\{ *end *\}|\{[^"'}][^}]*\})+`)
 
 // read returns "" while the path, or a gap in it, leads to nothing.
 func (o Output) read(live *object) (string, error) {
@@ -52,12 +52,9 @@ func (o Output) read(live *object) (string, error) {
 	if manifest.IsSecret(live.Object) {
 		return "", o.refuseSecret()
 	}
-	// A loop's gaps mean nothing on their own.
-	if template := o.template(); !strings.Contains(template, "{range") {
-		for _, part := range gap.FindAllString(template, -1) {
-			if evaluate(part, live) == "" {
-				return "", nil
-			}
+	for _, part := range gap.FindAllString(o.template(), -1) {
+		if evaluate(part, live) == "" {
+			return "", nil
 		}
 	}
 	return evaluate(o.template(), live), nil

@@ -12,7 +12,7 @@ import (
 // preview plans one object, which is now live, or nil.
 func (p *planner) preview(ctx context.Context, it *item, live *object) error {
 	found := p.cluster.run.asFound(it.id.Key, live)
-	it.endangered = p.holdersIntent(it, found) == deletes
+	it.holder = p.holdersIntent(it, found)
 	w, err := p.dryRunner(ctx, it, live)
 	if err != nil {
 		return err
@@ -79,48 +79,60 @@ func (p *planner) checkCreate(ctx context.Context, it *item, w *writer, live *ob
 
 func (p *planner) previewUpdate(ctx context.Context, it *item, w *writer, found, live *object) error {
 	it.uid = string(found.GetUID())
+	if p.isIntact(it, found) {
+		return nil
+	}
 	c := p.compare(it, found)
 	p.noteAdoption(it, found)
-	if w == nil || live == nil || live.GetUID() != found.GetUID() {
+	// local is all that can be said once the object has gone, as the second plan may find it.
+	local := func() Change {
 		change := c.change(c.locally())
-		if w == nil {
-			change = p.unchecked(it, change)
+		if p.cluster.options.NoDryRun {
+			return p.unchecked(it, change)
 		}
-		p.record(it, change)
+		return change
+	}
+	if live == nil || live.GetUID() != found.GetUID() {
+		p.record(it, local())
 		return p.checkCreate(ctx, it, w, live)
 	}
 
-	var change Change
-	predicted, err := p.askServer(ctx, c, *w)
-	settled, refusal := p.excuse(it, live, err)
-	switch immutable, isImmutable := errors.AsType[*immutableError](refusal); {
-	case err == nil:
-		change = c.change(predicted)
-	case refusal == nil:
-		change = p.unchecked(it, c.change(c.locally()))
-		if p.record(it, change); !settled && (change.Action != "" || it.isChanged()) {
-			p.setProvisional(it, "the server cannot show its diff yet")
-		}
-		return nil
-	case isImmutable:
-		if err := p.mayRecreate(it, immutable.cause); err != nil {
-			return err
-		}
-		change = c.change(c.locally())
-		change.Action, it.uid = Recreate, ""
-	default:
-		return refusal
+	change, err := p.predictChange(ctx, c, w, live)
+	if err != nil {
+		return err
 	}
 	p.record(it, change)
-
 	switch {
-	case p.cluster.run.changes(defaultsGate(it.id)) && !p.hasGate(defaultsGate(it.id)):
+	case p.changedByOthers(defaultsGate(it.id)):
 		p.setProvisional(it, "another profile changes the defaults in its CRD")
-	case it.prior == nil && stampOf(found) != "" && !reflect.DeepEqual(change, c.change(c.locally())):
-		// If that profile deletes the object first, the second plan can only compare locally.
+	case w != nil && p.changedByOthers(mutationGate(w.resource.Resource), mutationGate("*")):
+		p.setProvisional(it, "another profile changes a webhook that may rewrite it")
+	case it.prior == nil && stampOf(found) != "" && !reflect.DeepEqual(change, local()):
 		p.setProvisional(it, "another profile has it, and may delete it first")
 	}
 	return nil
+}
+
+// predictChange asks the server, if there is a writer for that and it can answer yet.
+func (p *planner) predictChange(ctx context.Context, c comparison, w *writer, live *object) (Change, error) {
+	it := c.item
+	if w == nil {
+		return p.unchecked(it, c.change(c.locally())), nil
+	}
+	predicted, err := p.askServer(ctx, c, *w)
+	if err == nil {
+		return c.change(predicted), nil
+	}
+	settled, refusal := p.excuse(it, live, err)
+	change := c.change(c.locally())
+	if immutable, ok := errors.AsType[*immutableError](refusal); ok {
+		change.Action, it.uid = Recreate, ""
+		return change, p.mayRecreate(it, immutable.cause)
+	}
+	if refusal == nil && !settled && (change.Action != "" || it.isChanged()) {
+		p.setProvisional(it, "the server cannot show its diff yet")
+	}
+	return p.unchecked(it, change), refusal
 }
 
 // askServer waits for a webhook once this run has written, perhaps to restart that very webhook:
@@ -152,7 +164,7 @@ func (p *planner) noteAdoption(it *item, found *object) {
 	case p.inventory.profile == "" && annotationOf(found, manifest.AnnotationHash) != "":
 		// Without a profile nothing changes hands.
 	case it.prior == nil && stamp != "" && stamp != p.inventory.profile:
-		p.notes.add(noteAdopted, it.id.Ref()+", from the profile whose id is "+stamp)
+		p.notes.add(noteTaken, it.id.Ref()+", from the profile whose id is "+stamp)
 	case it.prior == nil && stamp == "":
 		p.notes.add(noteAdopted, it.id.Ref())
 	case it.prior != nil && stamp == "" && !it.prior.Inherited && it.prior.UID != it.uid:

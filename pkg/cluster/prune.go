@@ -49,7 +49,7 @@ func (w *work) keepsAny(matches func(manifest.ID) bool) bool {
 func (a *applier) prune(ctx context.Context) error {
 	var doomed []entry
 	for _, e := range a.removed {
-		if reason := a.reasonToKeep(e); reason != "" {
+		if reason := a.reasonToKeep(e); reason != "" && a.heirOf(e) == "" {
 			a.release(e, reason)
 		} else {
 			doomed = append(doomed, e)
@@ -61,7 +61,7 @@ func (a *applier) prune(ctx context.Context) error {
 		wanted[a.entries[it.id.Key].UID] = true
 	}
 
-	for _, group := range byRank(doomed, entry.rank) {
+	for _, group := range splitBy(doomed, entry.rank) {
 		lives, err := readAll(ctx, a.cluster, a.cluster.wholeObjects(), idsOf(group))
 		if err != nil {
 			return err
@@ -98,12 +98,13 @@ func (a *applier) pruneEntry(ctx context.Context, e entry, live *object, wanted 
 			a.drop(e.ID, "")
 			return nil
 		}
-		reason, lingers := a.reasonToSpare(e, live), false
+		heir := a.heirOf(e)
+		reason, lingers := cmp.Or(a.reasonToKeep(e), a.reasonToSpare(e, live, heir)), false
 		if reason == "" {
 			policy := cmp.Or(e.Policy, manifest.Policy(annotationOf(live, manifest.AnnotationDeletionPolicy)))
 			// Foreground propagation would wait for every pod, and without a policy a Job orphans them.
 			lingers, reason, err = a.deleteGuarded(ctx, e.ID, live, policy, metav1.DeletePropagationBackground)
-		} else if heir := a.heirOf(e); heir != "" && stampOf(live) == a.inventory.profile {
+		} else if heir != "" && stampOf(live) == a.inventory.profile {
 			err = a.cluster.restamp(ctx, e.ID, live.GetResourceVersion(), heir)
 		}
 		switch {
@@ -127,14 +128,14 @@ func (a *applier) pruneEntry(ctx context.Context, e entry, live *object, wanted 
 }
 
 // reasonToSpare says why a live object is not this profile's to delete, or returns "".
-func (a *applier) reasonToSpare(e entry, live *object) string {
+func (a *applier) reasonToSpare(e entry, live *object, heir string) string {
 	stamp := stampOf(live)
 	switch {
 	case stamp != "" && stamp != a.inventory.profile:
 		return "it now belongs to profile " + stamp
 	case stamp == "" && e.UID != "" && e.UID != string(live.GetUID()):
 		return "it is not the object that this profile applied"
-	case a.heirOf(e) != "":
+	case heir != "":
 		return "another profile declares it"
 	case annotationOf(live, manifest.AnnotationDeletionPolicy) == string(manifest.PolicyOrphan):
 		return "its deletion policy is orphan"

@@ -38,7 +38,7 @@ func jobReadiness(live *object) (why string, failed bool) {
 	case trueCondition(live, "Complete") != nil:
 		return "", false
 	case tree.Get(live.Object, "spec", "suspend") == true:
-		return "the Job is suspended", false
+		return "the Job is suspended, and must be resumed for the wait to end", false
 	}
 	return "the Job has not completed", false
 }

@@ -66,7 +66,7 @@ func (a *applier) report(verb string, id manifest.ID) {
 func (a *applier) outcome(err error) Outcome {
 	entries := slices.SortedFunc(maps.Values(a.entries), func(x, y entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
 	for i := range entries {
-		entries[i].SharedWith = "" // It was true of this run.
+		entries[i].SharedWith = nil // It was true of this run.
 	}
 	slices.Sort(a.events)
 	return Outcome{

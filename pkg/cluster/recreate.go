@@ -57,7 +57,8 @@ func checkCreatable(ctx context.Context, w writer, content map[string]any, live 
 
 // withoutNodePortsOf leaves out the ports that will be free once a Service is gone.
 func withoutNodePortsOf(live *object, content map[string]any) map[string]any {
-	if manifest.IDOf(content).GroupKind() != "Service" {
+	kind := tree.String(content, "spec", "type")
+	if manifest.IDOf(content).GroupKind() != "Service" || kind != "NodePort" && kind != "LoadBalancer" {
 		return content
 	}
 	held := tree.Maps(live.Object, "spec", "ports")

@@ -30,7 +30,7 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	for i, e := range inventory.entries {
 		live := found[e.ID.Key]
 		_, served := c.kinds.lookup(e.ID)
-		inventory.entries[i].SharedWith = c.run.intents.declarer(e.ID.Key, inventory.profile)
+		inventory.entries[i].SharedWith = c.run.intents.others(e.ID.Key, inventory.profile, declares)
 		inventory.entries[i].Moved = live == nil || !served || e.Fingerprint == "" || fingerprint(live) != e.Fingerprint
 	}
 	return inventory, nil

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"math"
@@ -121,7 +122,14 @@ type unreachableError struct {
 }
 
 func (e *unreachableError) Error() string {
-	return fmt.Sprintf("cannot reach the cluster at %s: %v", e.server, e.cause)
+	text := fmt.Sprintf("cannot reach the cluster at %s: %v", e.server, e.cause)
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](e.cause); untrusted {
+		return text + "; check cluster_ca_certificate, or the kubeconfig's authority"
+	}
+	if strings.Contains(text, "failed with exit code") {
+		return text + "; run that command yourself to see why"
+	}
+	return text
 }
 
 func (e *unreachableError) Unwrap() error { return e.cause }

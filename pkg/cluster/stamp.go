@@ -44,13 +44,14 @@ func (a *applier) noteTaken(it *item, before, after *object) {
 	}
 }
 
-// returnStamps undoes what an apply that has failed took from other profiles. They have not let
-// go yet, and must be as they were if the change is reverted.
+// returnStamps undoes what an apply that has failed took from profiles that have not let go
+// yet. They must be as they were if the change is reverted.
 func (a *applier) returnStamps(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
+	held := filter(slices.Collect(maps.Keys(a.taken)), func(it *item) bool { return !a.cluster.run.intents.of(it.id.Key, a.taken[it]).letsGo() })
 	// Where this fails, the object stays this profile's.
-	_ = each(a.cluster, "", slices.Collect(maps.Keys(a.taken)), func(it *item) error {
+	_ = each(a.cluster, "", held, func(it *item) error {
 		err := a.cluster.restamp(ctx, it.id, "", a.taken[it])
 		if err == nil {
 			a.drop(it.id, "")

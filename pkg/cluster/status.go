@@ -19,6 +19,7 @@ var (
 	denial      = regexp.MustCompile(`admission webhook "[^"]*" denied the request|ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request`)
 	webhookDown = regexp.MustCompile(`failed calling webhook "[^"]*"|conversion webhook for .* failed`)
 	noRight     = regexp.MustCompile(`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*"| at the cluster scope)?`)
+	anonymous   = regexp.MustCompile(`User "system:anonymous" cannot`)
 	overQuota   = regexp.MustCompile(`(exceeded|failed) quota: [^,:]*`)
 	allocated   = regexp.MustCompile(`is already allocated`)
 	absentNeed  = regexp.MustCompile(`serviceaccount "[^"]*" not found|no PriorityClass with name \S+ was found|` +

@@ -82,7 +82,17 @@ func (c *Cluster) selectWork(ctx context.Context, profile Profile, inventory Inv
 
 // needsLook is false only where an apply of the object is known to do nothing.
 func (w *work) needsLook(it *item) bool {
-	return it.isChanged() || it.prior.Moved || it.dependsOnSecret() || w.inventory.unfinished
+	return it.isChanged() || it.prior.Moved || it.dependsOnSecret() || w.inventory.unfinished || w.leavesAnother(it)
+}
+
+// isIntact is needsLook's verdict for an object that has been read, and so also knows about secret
+// values. Such an object is not sent, since a webhook might refuse or hold up a write that does nothing.
+func (w *work) isIntact(it *item, live *object) bool {
+	if w.profile.NoDiff || it.isChanged() || it.prior.Moved || it.prior.Fingerprint == "" || it.prior.Fingerprint != fingerprint(live) {
+		return false
+	}
+	c := w.compare(it, live)
+	return c.change(c.locally()).Action == ""
 }
 
 // scopeItems settles which objects are namespaced. It asks the server only about kinds that

@@ -2,13 +2,18 @@ package expand
 
 import (
 	"slices"
+	"strings"
 	"text/template"
 	"text/template/parse"
 )
 
-// reach notes the files that a template names, itself or through snippets, whether or not this run
-// gets to them. Otherwise a parameter could turn a file under an `if` into a manifest.
+// reach notes the files that a template names, itself or through other files and snippets, whether
+// or not this run gets to them. Otherwise a parameter could turn a file under an `if` into a manifest.
 func (e *expander) reach(path string, set *template.Template) {
+	if e.reached[OutputPath(path)] {
+		return
+	}
+	e.reached[OutputPath(path)] = true
 	names := []string{set.Name()}
 	for i := 0; i < len(names); i++ {
 		called := set.Lookup(names[i])
@@ -25,7 +30,9 @@ func (e *expander) reach(path string, set *template.Template) {
 			switch literal, ok := operand(args[0]).(*parse.StringNode); {
 			case !ok:
 			case function != "include" && function != "template":
-				e.includes = append(e.includes, e.namedBy(function, path, literal.Text)...)
+				for _, file := range e.namedBy(function, path, literal.Text) {
+					e.reachInto(file, !strings.HasPrefix(function, "raw"))
+				}
 			case !slices.Contains(names, literal.Text):
 				names = append(names, literal.Text)
 			}
@@ -33,19 +40,26 @@ func (e *expander) reach(path string, set *template.Template) {
 	}
 }
 
-// namedBy returns the files that a call would read. What is wrong with it shows only if it runs.
-func (e *expander) namedBy(function, template, name string) (files []string) {
-	relative, _ := resolve(template, name)
-	switch function {
-	case "fileContents", "rawFile", "configMapEntry":
-		files = []string{relative}
-	case "configMapEntries", "rawConfigMapEntries":
-		if relative != "" {
-			files, _ = e.folder.list(relative)
+// reachInto ignores errors, which count only if the file is really included.
+func (e *expander) reachInto(file string, expands bool) {
+	if !expands || e.reached[OutputPath(file)] {
+		e.includes = append(e.includes, OutputPath(file))
+	} else if found, text, err := e.read(file); err == nil {
+		if set, _, err := e.parse(found, text); err == nil {
+			e.reach(found, set)
 		}
 	}
-	for i, file := range files {
-		files[i] = OutputPath(file)
+}
+
+// namedBy returns the files that a call would read.
+func (e *expander) namedBy(function, template, name string) (files []string) {
+	relative, err := resolve(template, name)
+	switch {
+	case err != nil:
+	case function == "fileContents", function == "rawFile", function == "configMapEntry":
+		files = []string{relative}
+	case function == "configMapEntries", function == "rawConfigMapEntries":
+		files, _ = e.folder.list(relative)
 	}
 	return files
 }

@@ -27,6 +27,7 @@ type expander struct {
 	budget   budget
 	frames   []frame // the template, then the files and snippets that it is including
 	includes []string
+	reached  map[string]bool
 }
 
 type frame struct {
@@ -46,7 +47,7 @@ func newExpander(folder *folder, data *templateData, snippets *snippets) *expand
 
 // run replaces a file's data with its output.
 func (e *expander) run(ctx context.Context, path string, file *File) error {
-	e.budget, e.includes = budget{cancelled: ctx.Err}, nil
+	e.budget, e.includes, e.reached = budget{cancelled: ctx.Err}, nil, map[string]bool{}
 	out, err := e.execute(path, plaintext.Decode(file.Data))
 	if err != nil {
 		return e.explain(file.Source, err)
@@ -64,27 +65,35 @@ func (e *expander) execute(path string, text []byte) (*output, error) {
 		return nil, fmt.Errorf("include cycle: %s -> %s", strings.Join(slices.Compact(cycle), " -> "), cycle[0])
 	}
 
-	name := e.folder.name(path)
-	set, err := template.New(name).Option("missingkey=error").Funcs(e.funcs).Parse(string(text))
+	set, own, err := e.parse(path, text)
 	if err != nil {
 		return nil, err
 	}
 	out := &output{budget: &e.budget, textLines: textLines(set.Tree, text)}
-	var trees []*parse.Tree
+	for _, tree := range own {
+		countSteps(tree)
+	}
+	e.inspect(own)
+	e.reach(path, set)
+	return out, e.enter(frame{path: path, set: set}, func() error { return set.Execute(out, e.data) })
+}
+
+// parse returns a file with the snippets added, and the trees that are its own.
+func (e *expander) parse(path string, text []byte) (set *template.Template, own []*parse.Tree, err error) {
+	if set, err = template.New(e.folder.name(path)).Option("missingkey=error").Funcs(e.funcs).Parse(string(text)); err != nil {
+		return nil, nil, err
+	}
 	for _, defined := range set.Templates() {
-		countSteps(defined.Tree)
-		trees = append(trees, defined.Tree)
+		own = append(own, defined.Tree)
 	}
 	for defined, tree := range e.snippets.trees {
 		if set.Lookup(defined) == nil {
 			if _, err := set.AddParseTree(defined, tree); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 	}
-	e.inspect(trees)
-	e.reach(path, set)
-	return out, e.enter(frame{path: path, set: set}, func() error { return set.Execute(out, e.data) })
+	return set, own, nil
 }
 
 func (e *expander) inspect(trees []*parse.Tree) {

@@ -51,9 +51,9 @@ func Tidy(content map[string]any) map[string]any {
 
 	switch id.GroupKind() {
 	case "PersistentVolumeClaim":
-		if tree.Get(content, "spec", "volumeName") == "" {
-			return tree.Without(content, "spec", "volumeName")
-		}
+		return withoutBlank(content, "spec", "volumeName")
+	case "Service":
+		return withoutBlank(content, "spec", "clusterIP")
 	case "Job.batch":
 		return withoutGeneratedSelector(content)
 	case "Secret":
@@ -96,6 +96,14 @@ func foldStringData(secret map[string]any) map[string]any {
 		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
 	return tree.With(tree.Without(secret, "stringData"), data, "data")
+}
+
+// withoutBlank is for a field that is assigned once, and that "" would try to take back.
+func withoutBlank(content map[string]any, path ...string) map[string]any {
+	if tree.Get(content, path...) == "" {
+		return tree.Without(content, path...)
+	}
+	return content
 }
 
 // withoutGeneratedSelector drops what ties a dumped Job to the UID of the one that it was.
