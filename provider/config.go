@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -25,6 +26,8 @@ type config struct {
 	// fields is nil while one of them is unknown.
 	fields *expand.Cluster
 	clones *gitsource.Cache
+	// refreshed shows that this process serves a plan: Terraform refreshes nothing during an apply.
+	refreshed atomic.Bool
 
 	refresh        bool
 	verboseDiffs   bool

@@ -1,9 +1,11 @@
 package provider_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -169,4 +171,48 @@ func TestAProfileThatFailsKeepsWhatAnotherHasLetGo(t *testing.T) {
 	s.says(wait().Output(), "it has failed")
 	s.destroy()
 	s.gone("configmap/moves")
+}
+
+func TestADestroyLeavesWhatItsHolderOrphans(t *testing.T) {
+	s := newScene(t)
+	s.withOther(afterOther+"\ndeletion_policy = \"orphan\"", "")
+	s.manifests(configMap("shared", ""))
+	s.write("other/shared.yaml", configMap("shared", ""))
+	s.converge()
+	s.destroy()
+	s.exists("configmap/shared")
+}
+
+func TestWhatOnlyTheSecondPlanHearsOfDoesNotUpsetIt(t *testing.T) {
+	s := newScene(t)
+	s.withOther("", "manifests = [terraform_data.hook.output]")
+	hook := func(text string) {
+		s.write("hook.tf", fmt.Sprintf(`resource "terraform_data" "hook" { input = %q }`, text))
+	}
+	hook("")
+	s.manifests(configMap("a", "k: one"))
+	s.converge()
+	hook(s.serveWebhook("configmaps", func(map[string]any) verdict { return verdict{} }))
+	s.manifests(configMap("a", "k: two"))
+	s.plan()
+
+	// The other profile has planned the webhook, but written nothing, when this one plans again.
+	var reads atomic.Int64
+	planned, replanned := make(chan struct{}), make(chan struct{})
+	release := sync.OnceFunc(func() { close(replanned) })
+	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		switch path := r.URL.Path; {
+		case r.Method == http.MethodGet && strings.Contains(path, "/mutatingwebhookconfigurations/") && reads.Add(1) == 2:
+			close(planned)
+			<-replanned
+		case strings.HasSuffix(path, "/configmaps/a"):
+			<-planned
+			if testcluster.Describe(r).Writes {
+				release()
+			}
+		}
+		server.ServeHTTP(w, r)
+	})
+	defer time.AfterFunc(time.Minute, release).Stop() // In case this one never writes.
+	s.applySaved()
 }

@@ -67,7 +67,7 @@ func (c *config) apply(ctx context.Context, raw, planned block, inventory cluste
 	if objectsHash(raw, loaded) != planned.text("resources_hash") {
 		return untouched, errors.New("the profile no longer expands to what was planned, so nothing was applied; plan again")
 	}
-	wanted := engineProfile(raw, loaded)
+	wanted := c.engineProfile(raw, loaded)
 	// An output that the plan has promised must keep that value until the next refresh.
 	promised := planned.textMap("outputs")
 	wanted.Outputs = slices.DeleteFunc(wanted.Outputs, func(o cluster.Output) bool { return promised[o.Name] != "" })
@@ -90,6 +90,7 @@ func save(d *schema.ResourceData, inventory cluster.Inventory, hash string, outp
 
 func refreshProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	c, _ := meta.(*config)
+	c.refreshed.Store(true)
 	var r report
 	return r.finish("The profile could not be refreshed", c.refreshInto(ctx, d))
 }

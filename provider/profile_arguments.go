@@ -84,7 +84,7 @@ func objectsHash(raw block, loaded *profile.Profile) string {
 	return manifest.Digest(hashes)
 }
 
-func engineProfile(raw block, loaded *profile.Profile) cluster.Profile {
+func (c *config) engineProfile(raw block, loaded *profile.Profile) cluster.Profile {
 	return cluster.Profile{
 		Objects:      loaded.Objects,
 		Namespace:    raw.text("namespace"),
@@ -93,6 +93,7 @@ func engineProfile(raw block, loaded *profile.Profile) cluster.Profile {
 		NoDiff:       raw.flag("no_diff"),
 		Wait:         raw.flag("wait"),
 		Outputs:      outputsOf(raw),
+		FirstPlan:    c.refreshed.Load(),
 		StartTimeout: startTimeout(raw),
 	}
 }

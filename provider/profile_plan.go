@@ -83,14 +83,18 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	if p.cluster == nil {
 		return attributes, nil
 	}
-	plan, err := p.cluster.Plan(ctx, engineProfile(p.raw, loaded), inventory)
+	plan, err := p.cluster.Plan(ctx, p.engineProfile(p.raw, loaded), inventory)
 	if err != nil {
 		return nil, err
 	}
 	p.report.add(plan.Warnings)
 	outputs := p.plannedOutputs(plan)
 	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
-		return nil, nil
+		if len(plan.Bequeathed) == 0 {
+			return nil, nil
+		}
+		// The second plan may come before the other profile's, and then finds nothing to do.
+		plan.Provisional = append(plan.Provisional, plan.Bequeathed...)
 	}
 	attributes["outputs"] = outputs
 	p.describe(plan, attributes)
@@ -153,7 +157,7 @@ func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster
 	loaded, err := p.load(ctx, p.raw)
 	var plan *cluster.Plan
 	if err == nil {
-		plan, err = p.cluster.Plan(ctx, engineProfile(p.raw, loaded), inventory)
+		plan, err = p.cluster.Plan(ctx, p.engineProfile(p.raw, loaded), inventory)
 	}
 	if err != nil {
 		p.report.warn(summary, append([]string{"There is no preview; a placeholder that is more like the real value may help."}, plaintext.Faults(err)...))

@@ -235,8 +235,11 @@ func TestATerminatingObjectIsCreatedOnceItHasGone(t *testing.T) {
 func TestAnOrphanKeepsItsContainerEvenAForcedOne(t *testing.T) {
 	s := newScene(t)
 	const policy = "kubeapply/deletion-policy: "
-	s.manifests(annotated(namespace, policy+"delete"), annotated(crd(), policy+"delete"), annotated(widget("a", ""), policy+"orphan"))
+	s.manifests(annotated(namespace, policy+"delete"), annotated(crd(), policy+"delete"), annotated(widget("a", ""), policy+"orphan"), configMap("refused", ""))
 	s.apply()
+	s.refuseWrites("refused")
+	s.fails([]string{"injected Forbidden"}, "destroy", "-auto-approve")
+	s.proxy.Intercept(nil)
 	s.destroy()
 	s.exists("namespace/$NS", "crd/"+widgets, widgets+"/a")
 }

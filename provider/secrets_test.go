@@ -154,3 +154,21 @@ func TestASecretThatIsAsItShouldBeIsNotSentAgain(t *testing.T) {
 	s.manifests(secret("db", "password: two"), configMap("a", "k: two"))
 	s.planFails("denied the request")
 }
+
+func TestEveryEffectOfAWriteOnlyValueIsNoticed(t *testing.T) {
+	each(t, map[string][2]string{
+		"on the server": {}, "locally": {"server_dry_run = false", ""}, "no_diff": {"", "no_diff = true"},
+	}, func(s *scene, c [2]string) {
+		s.provider(c[0])
+		s.write("manifests/a.gotpl.yaml", configMap("a", `capacity: "{{ .Parameters.size }}", {{ if ne .Parameters.old "none" }}old: x{{ end }} `))
+		for _, step := range [][2]string{
+			{"size: '1000', old: some", `{"capacity":"1000","old":"x"}`},
+			{"size: '1000', old: none", `{"capacity":"1000"}`},
+			{"size: 1k, old: none", `{"capacity":"1k"}`},
+		} {
+			s.profile(c[1] + "\nsensitive_values_wo = \"{" + step[0] + "}\"")
+			s.converge()
+			s.is("configmap/a", ".data", step[1])
+		}
+	})
+}

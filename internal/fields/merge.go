@@ -18,6 +18,8 @@ type Merger struct {
 	// Unchanged says that this manifest was the last one applied. A write by anyone else takes a
 	// field from its owner, so each field in Owned is then as the server made it from the manifest.
 	Unchanged bool
+	// Quantities says that the server rewrites those of this kind, such as 0.5 to 500m.
+	Quantities bool
 }
 
 // Merge returns live with the manifest's values.
@@ -43,8 +45,10 @@ func (m Merger) merge(live, manifest any, field string) any {
 		case isOwned && !exists && (m.Unchanged || isZero(part.value)):
 			continue // The server leaves zero values out.
 		case children != nil:
-			part.value = Merger{Wanted: children, Owned: ownedChildren, Unchanged: m.Unchanged}.merge(current, part.value, name)
-		case exists && (isOwned && m.Unchanged || equivalent(current, part.value, holdsQuantities(field) || holdsQuantities(name))):
+			inner := m
+			inner.Wanted, inner.Owned = children, ownedChildren
+			part.value = inner.merge(current, part.value, name)
+		case exists && (isOwned && m.Unchanged || m.equivalent(current, part.value, holdsQuantities(field) || holdsQuantities(name))):
 			part.value = current
 		}
 		merged = append(merged, part)
@@ -64,12 +68,12 @@ func isZero(value any) bool {
 }
 
 // equivalent reports whether the server would store want as have.
-func equivalent(have, want any, quantity bool) bool {
+func (m Merger) equivalent(have, want any, quantity bool) bool {
 	switch want := want.(type) {
 	case map[string]any:
 		entries := asMap(have)
 		for name, child := range want {
-			if !equivalent(entries[name], child, quantity || holdsQuantities(name)) {
+			if !m.equivalent(entries[name], child, quantity || holdsQuantities(name)) {
 				return false
 			}
 		}
@@ -81,9 +85,9 @@ func equivalent(have, want any, quantity bool) bool {
 		return entries != nil || have == nil
 	case []any:
 		items, _ := have.([]any)
-		return slices.EqualFunc(items, want, func(a, b any) bool { return equivalent(a, b, quantity) })
+		return slices.EqualFunc(items, want, func(a, b any) bool { return m.equivalent(a, b, quantity) })
 	}
-	if have == want || !quantity {
+	if have == want || !quantity || !m.Quantities {
 		return have == want
 	}
 	a, errA := resource.ParseQuantity(fmt.Sprint(have))

@@ -45,6 +45,9 @@ type Profile struct {
 	// Wait makes an apply end only when the objects are ready.
 	Wait    bool
 	Outputs []Output
+	// FirstPlan says that a Plan is known not to be the second. Only then does it turn Provisional
+	// over what other profiles have announced, of which a second plan may hear more than the first.
+	FirstPlan bool
 	// StartTimeout is how long to wait for a control plane that does not answer yet.
 	StartTimeout time.Duration
 }

@@ -35,9 +35,13 @@ func (w *work) compare(it *item, live *object) comparison {
 func (c comparison) locally() prediction {
 	shape := c.owners.shape()
 	wanted := fields.Of(c.desired, shape)
-	unchanged := annotationOf(c.live, manifest.AnnotationHash) == c.item.hash
-	// The hash vouches for neither secret values nor their digest.
-	merger := fields.Merger{Wanted: wanted, Owned: c.owners.ours.Difference(fields.Named(digestPath(c.item.id))), Unchanged: unchanged && !c.item.isSecret(nil)}
+	// The hash vouches for nothing that a secret value decides, nor for the digest of such values.
+	unchanged := annotationOf(c.live, manifest.AnnotationHash) == c.item.hash && !c.item.isSecret(nil)
+	id := c.item.id
+	merger := fields.Merger{
+		Wanted: wanted, Owned: c.owners.ours.Difference(fields.Named(digestPath(id))), Unchanged: unchanged,
+		Quantities: manifest.IsBuiltIn(id.Group) && id.Kind != "ConfigMap" && id.Kind != "Secret",
+	}
 	merged := merger.Merge(c.live.Object, c.desired)
 	kept := wanted.Union(c.owners.others()).Union(fields.Nulled(c.live.Object, c.desired, shape))
 	if unchanged {

@@ -57,7 +57,7 @@ func mutationsChanged(change Change) (gates []string) {
 
 // changedByOthers reports whether another profile changes a gate between this one's two plans.
 func (p *planner) changedByOthers(gates ...string) bool {
-	return slices.ContainsFunc(gates, func(gate string) bool { return p.cluster.run.changes(gate) && !p.hasGate(gate) })
+	return p.profile.FirstPlan && slices.ContainsFunc(gates, func(gate string) bool { return p.cluster.run.changes(gate) && !p.hasGate(gate) })
 }
 
 // defaultsIn returns the defaults that a CRD's schemas give, by their path.

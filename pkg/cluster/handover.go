@@ -100,7 +100,7 @@ func (w *work) stampFor(it *item, live *object) string {
 }
 
 // checkHandOvers warns where this profile and another may be applied in an order that recreates an
-// object. If this one is to take it over, it must be applied even without a change of its own.
+// object, and lists what this one is to take over.
 func (p *planner) checkHandOvers() {
 	const atRisk = " may be deleted and created anew, if the profile that removes it is applied first; " +
 		"make that one depend on the other with depends_on, or apply it with the orphan policy beforehand"
@@ -122,10 +122,6 @@ func (p *planner) checkHandOvers() {
 		if it.holder == deletes {
 			warn(it.id, atRisk)
 		}
-		if !p.plan.Pending {
-			// The second plan may come before that profile's, and then finds nothing to do.
-			p.setProvisional(it, "the profile that has it removes it")
-			p.plan.Pending = true
-		}
+		p.plan.Bequeathed = append(p.plan.Bequeathed, it.name()+": the profile that has it removes it")
 	}
 }

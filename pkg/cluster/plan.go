@@ -19,6 +19,9 @@ type Plan struct {
 	// Provisional, if not empty, gives the reasons why Changes may come out otherwise once the
 	// things that the profile depends on have been applied.
 	Provisional []string
+	// Bequeathed has a line for each object that another profile has, and removes. Apply takes those
+	// over, even if nothing is Pending. A second plan may have heard of other ones.
+	Bequeathed []string
 	// StaleOutputs names the outputs whose object Apply will write.
 	StaleOutputs []string
 	Warnings     []Warning

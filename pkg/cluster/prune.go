@@ -47,10 +47,12 @@ func (w *work) keepsAny(matches func(manifest.ID) bool) bool {
 // prune deletes what has left the profile, in the reverse of the apply order, and waits for each
 // rank to be gone: a custom resource needs its controller until then.
 func (a *applier) prune(ctx context.Context) error {
-	var doomed []entry
+	// What a profile orphans goes to one that declares it, unless both may be on their way out.
+	stays := func(e entry) bool { return a.reasonToKeep(e) != "" && (len(a.items) == 0 || a.heirOf(e) == "") }
+	var kept, doomed []entry
 	for _, e := range a.removed {
-		if reason := a.reasonToKeep(e); reason != "" && a.heirOf(e) == "" {
-			a.release(e, reason)
+		if stays(e) {
+			kept = append(kept, e)
 		} else {
 			doomed = append(doomed, e)
 		}
@@ -86,6 +88,10 @@ func (a *applier) prune(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+	// Only now, since an orphan must go on protecting its Namespace or CRD if the prune is resumed.
+	for _, e := range kept {
+		a.release(e, a.reasonToKeep(e))
 	}
 	return nil
 }

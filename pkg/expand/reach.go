@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/template"
 	"text/template/parse"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 )
 
 // reach notes the files that a template names, itself or through other files and snippets, whether
@@ -42,12 +44,19 @@ func (e *expander) reach(path string, set *template.Template) {
 
 // reachInto ignores errors, which count only if the file is really included.
 func (e *expander) reachInto(file string, expands bool) {
-	if !expands || e.reached[OutputPath(file)] {
-		e.includes = append(e.includes, OutputPath(file))
-	} else if found, text, err := e.read(file); err == nil {
-		if set, _, err := e.parse(found, text); err == nil {
-			e.reach(found, set)
+	e.includes = append(e.includes, OutputPath(file))
+	if !expands {
+		return
+	}
+	set, known := e.named[file]
+	if !known {
+		if found, data, err := e.folder.read(file); err == nil {
+			set, _, _ = e.parse(found, plaintext.Decode(data))
 		}
+		e.named[file] = set
+	}
+	if set != nil {
+		e.reach(file, set)
 	}
 }
 

@@ -22,6 +22,8 @@ type expander struct {
 	warnings []string
 	// reasons holds the message of each `required`, by the place of the field that it checks.
 	reasons map[string]string
+	// named holds the files that reach has parsed, or nil for those that it could not.
+	named map[string]*template.Template
 
 	// The state of the template that is running.
 	budget   budget
@@ -36,7 +38,7 @@ type frame struct {
 }
 
 func newExpander(folder *folder, data *templateData, snippets *snippets) *expander {
-	e := &expander{folder: folder, data: data, snippets: snippets, funcs: template.FuncMap{}, reasons: map[string]string{}}
+	e := &expander{folder: folder, data: data, snippets: snippets, funcs: template.FuncMap{}, reasons: map[string]string{}, named: map[string]*template.Template{}}
 	for name, function := range commonFuncs() {
 		e.funcs[name] = e.budget.wrap(name, function)
 	}
