@@ -60,6 +60,12 @@ func Plain(text string) any {
 	if whole, err := strconv.ParseInt(digits, 0, 64); err == nil {
 		return whole
 	}
+	if binary, ok := strings.CutPrefix(digits, "0b"); ok {
+		// Kubernetes' library lets a sign follow the prefix.
+		if whole, err := strconv.ParseInt(binary, 2, 64); err == nil {
+			return whole
+		}
+	}
 	if large, err := strconv.ParseUint(digits, 0, 64); err == nil {
 		return float64(large)
 	}
