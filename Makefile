@@ -51,7 +51,7 @@ lint: tools
 
 fuzz:
 	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' internal pkg | while IFS=': ' read -r file _ name; do \
-		go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
+		go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; done
 
 bench: tools $(NAME)
 	go test ./pkg/diff -run '^$$' -bench .
