@@ -3,8 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd terraform=1.15.5 opentofu=1.11.5 golangci-lint=2.12.2)
-programs=(etcd kube-apiserver kube-controller-manager kubectl terraform tofu)
+packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd terraform=1.15.5 opentofu=1.11.5 golangci-lint=2.12.2
+  kubernetes-helm=4.2.0 terraform-provider-helm=3.1.2)
+programs=(etcd kube-apiserver kube-controller-manager kubectl terraform tofu helm)
 
 if [[ -n ${KUBEAPPLY_TOOLS:-} ]]; then
   for program in "${programs[@]}"; do
