@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
@@ -24,8 +24,8 @@ type config struct {
 	// cluster is nil while there is no cluster yet: the block has unknown values, or host is "".
 	cluster *cluster.Cluster
 	// fields is nil while one of them is unknown.
-	fields *expand.Cluster
-	clones *gitsource.Cache
+	fields    *expand.Cluster
+	downloads *download.Client
 	// refreshed shows that this process serves a plan: Terraform refreshes nothing during an apply.
 	refreshed atomic.Bool
 
@@ -35,7 +35,7 @@ type config struct {
 	display        diff.Options
 }
 
-func configure(d *schema.ResourceData, clones *gitsource.Cache) *config {
+func configure(d *schema.ResourceData, downloads *download.Client) *config {
 	// The raw block tells unknown and unset from "". Only d has the defaults.
 	raw := block{d.GetRawConfig()}
 	on := func(name string) bool { return d.Get(name) == true }
@@ -44,7 +44,7 @@ func configure(d *schema.ResourceData, clones *gitsource.Cache) *config {
 		return value
 	}
 	c := &config{
-		clones:         clones,
+		downloads:      downloads,
 		refresh:        on("force_diffs"),
 		verboseDiffs:   on("verbose_diffs"),
 		verboseApplies: on("verbose_applies"),

@@ -70,7 +70,7 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		}
 		args.Set = append(args.Set, profile.Text{Name: set.text("name"), Value: value})
 	}
-	return profile.Load(ctx, args, c.clones)
+	return profile.Load(ctx, args, c.downloads)
 }
 
 // objectsHash is resources_hash. It needs no cluster, so a plan pins the files with it even while

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 )
 
 // Server is the SDK's server, with what that cannot do: warn in a plan, plan a map of which only some
@@ -23,7 +23,7 @@ import (
 type Server struct {
 	*schema.GRPCProviderServer
 	profileType cty.Type
-	clones      gitsource.Cache
+	downloads   download.Client
 
 	mu       sync.Mutex
 	warnings map[string][]string // the details given so far, by summary
@@ -39,7 +39,7 @@ func NewServer() *Server {
 		ResourcesMap: map[string]*schema.Resource{"kubeapply_profile": resource},
 		ConfigureContextFunc: func(_ context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
 			s.Close() // Under --debug-server, one process serves many runs.
-			return configure(d, &s.clones), nil
+			return configure(d, &s.downloads), nil
 		},
 	})
 	return s
@@ -47,7 +47,7 @@ func NewServer() *Server {
 
 // Close removes what the provider has put on disk.
 func (s *Server) Close() {
-	s.clones.Close()
+	s.downloads.Close()
 }
 
 // planResult is what customizeDiff hands to the server, through the context.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/cli"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 )
@@ -113,10 +113,10 @@ func (a *app) run(ctx context.Context, args []string) error {
 		return err
 	}
 
-	var clones gitsource.Cache
-	defer clones.Close()
+	var downloads download.Client
+	defer downloads.Close()
 	a.status.Progress("Expanding", 0, 0)
-	loaded, err := profile.Load(ctx, arguments, &clones)
+	loaded, err := profile.Load(ctx, arguments, &downloads)
 	a.status.Done()
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted")

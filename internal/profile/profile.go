@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kustomize"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
@@ -56,7 +57,7 @@ type Profile struct {
 }
 
 // Load expands and parses a profile. It reports all the faults of a step at once.
-func Load(ctx context.Context, args Arguments, clones *gitsource.Cache) (*Profile, error) {
+func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Profile, error) {
 	parameters, err := args.MergedParameters()
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func Load(ctx context.Context, args Arguments, clones *gitsource.Cache) (*Profil
 	l := loader{source: args.Source, manifests: args.Manifests, options: expand.Options{
 		Cluster: args.Cluster, Parameters: parameters, Exclude: args.Exclude, TemplatePaths: args.TemplatePaths,
 	}}
-	if err := l.locate(ctx, clones); err != nil {
+	if err := l.locate(ctx, downloads); err != nil {
 		return nil, err
 	}
 	p, err := l.loadWithSecrets(ctx, secrets)
@@ -88,11 +89,11 @@ type loader struct {
 }
 
 // locate turns a git address into a folder.
-func (l *loader) locate(ctx context.Context, clones *gitsource.Cache) (err error) {
+func (l *loader) locate(ctx context.Context, downloads *download.Client) (err error) {
 	switch _, absent := os.Stat(l.source); {
 	case absent == nil:
 	case gitsource.IsAddress(l.source):
-		l.options.Boundary, l.source, err = clones.Checkout(ctx, l.source)
+		l.options.Boundary, l.source, err = downloads.Checkout(ctx, l.source)
 	case strings.Contains(l.source, "://"):
 		err = fmt.Errorf("%s: the only remote sources are git addresses; put git:: before one", gitsource.Redact(l.source))
 	}

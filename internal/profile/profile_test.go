@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -29,9 +29,9 @@ func loadHere(t *testing.T, args profile.Arguments) (*profile.Profile, error) {
 	if args.Source == "" {
 		args.Source = "src"
 	}
-	var clones gitsource.Cache
-	defer clones.Close()
-	return profile.Load(t.Context(), args, &clones)
+	var downloads download.Client
+	defer downloads.Close()
+	return profile.Load(t.Context(), args, &downloads)
 }
 
 func contents(t *testing.T, files check.Files) string {
