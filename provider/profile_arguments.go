@@ -17,6 +17,7 @@ import (
 var plainArguments = []string{
 	"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters",
 	"deletion_policy", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
+	"patch", "images", "labels",
 }
 
 // knowledge is how much of a profile's configuration is known.
@@ -53,6 +54,8 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		Exclude:         raw.texts("exclude"),
 		TemplatePaths:   raw.texts("template_paths"),
 		Cluster:         *c.fields,
+		Namespace:       raw.text("namespace"),
+		Overlay:         overlayOf(raw),
 		Parameters:      raw.textMap("parameters"),
 		SensitiveValues: raw.text("sensitive_values_wo"),
 	}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -82,6 +83,7 @@ func profileSchema() map[string]*schema.Schema {
 		// Sensitive only so that plans do not print it.
 		"inventory": sensitive(computed(text("The provider's own record of the objects. Its format may change."))),
 	}
+	maps.Copy(s, overlaySchema())
 	s["source"].AtLeastOneOf = []string{"source", "manifests"}
 	s["source"].ValidateFunc = validation.StringIsNotEmpty
 	s["deletion_policy"].ValidateFunc = validation.StringInSlice([]string{string(manifest.PolicyDelete), string(manifest.PolicyOrphan)}, false)

@@ -47,6 +47,10 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	arguments.Cluster.KubeConfigPath = cmp.Or(a.kubeconfig, a.cluster.KubeConfigPath)
 	arguments.Exclude = append(arguments.Exclude, a.exclude...)
 	arguments.TemplatePaths = append(arguments.TemplatePaths, a.templatePaths...)
+	arguments.Namespace = a.namespace
+	if arguments.Overlay, err = a.overlay.over(arguments.Overlay); err != nil {
+		return arguments, err
+	}
 
 	for _, name := range a.valueFiles {
 		text, err := readFile(name)

@@ -45,6 +45,7 @@ type app struct {
 	secretsFile    string
 	exclude        []string
 	templatePaths  []string
+	overlay        overlayFlags
 	terraformFile  string
 	address        string
 
@@ -82,6 +83,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&a.secretsFile, "sensitive-values", "", "a `FILE` as for -f, which wins over all, and whose values diffs mask")
 	flags.StringArrayVar(&a.exclude, "exclude", nil, "a `GLOB` of files that are not manifests; repeats")
 	flags.StringArrayVar(&a.templatePaths, "template-path", nil, "a further `DIR` of .tpl snippets; repeats")
+	a.overlay.register(flags)
 	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")
 	flags.StringVar(&a.address, "address", "", "the `ADDRESS` of that profile; without it, the profiles are listed")
 	flags.StringVarP(&a.output, "output", "o", "", "the `DIR` to write to, or - for one YAML stream (default: a new temporary folder)")
@@ -90,7 +92,7 @@ func newCommand() *cobra.Command {
 	flags.BoolVar(&a.yes, "yes", false, "apply without asking")
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: $KUBECONFIG)")
 	flags.StringVar(&a.context, "context", "", "the kubeconfig's context")
-	flags.StringVarP(&a.namespace, "namespace", "n", "", "for objects that name none, in a diff or an apply (default: the context's)")
+	flags.StringVarP(&a.namespace, "namespace", "n", "", ".Namespace in templates, and the namespace of objects that name none in a diff or an apply (default: the context's)")
 	flags.BoolVar(&a.debug, "debug", false, "log each file and each request on standard error")
 	return a.command
 }
@@ -132,6 +134,11 @@ func (a *app) run(ctx context.Context, args []string) error {
 		}
 	}
 
+	if !arguments.Overlay.IsEmpty() && a.output != "-" {
+		if loaded.Files, err = overlaidFiles(loaded); err != nil {
+			return err
+		}
+	}
 	online := a.diff || a.apply
 	if a.output != "" || !online {
 		if err := a.write(arguments.Source, loaded); err != nil {

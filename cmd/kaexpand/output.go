@@ -52,20 +52,27 @@ func (a *app) write(source string, loaded *profile.Profile) error {
 	return nil
 }
 
-func writeStream(objects []*manifest.Object) error {
+func yamlStream(objects []*manifest.Object) (string, error) {
 	var stream strings.Builder
 	for _, object := range objects {
 		text, err := yaml.Dump(object.Content, yaml.WithV2Defaults(), yaml.WithLineWidth(-1))
 		if err != nil {
-			return fmt.Errorf("%s: %w", object.Origin, err)
+			return "", fmt.Errorf("%s: %w", object.Origin, err)
 		}
 		stream.WriteString("---\n" + string(text))
 	}
-	text := stream.String()
+	return stream.String(), nil
+}
+
+func writeStream(objects []*manifest.Object) error {
+	text, err := yamlStream(objects)
+	if err != nil {
+		return err
+	}
 	if cli.IsTerminal(os.Stdout) {
 		text = plaintext.Printable(text)
 	}
-	_, err := os.Stdout.WriteString(text)
+	_, err = os.Stdout.WriteString(text)
 	return err
 }
 

@@ -62,7 +62,7 @@ func (a *app) fromTerraform() (profile.Arguments, error) {
 	text, err := json.Marshal(merged)
 	return profile.Arguments{
 		Source: found.Source, Manifests: found.Manifests, Exclude: found.Exclude, TemplatePaths: found.TemplatePaths,
-		Values: []profile.Text{{Name: a.terraformFile, Value: string(text)}},
+		Values: []profile.Text{{Name: a.terraformFile, Value: string(text)}}, Overlay: overlayFromTerraform(found),
 	}, err
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kustomize"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/overlay"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -32,6 +33,8 @@ type Arguments struct {
 	Exclude       []string
 	TemplatePaths []string
 	Cluster       expand.Cluster
+	Namespace     string
+	Overlay       overlay.Spec
 
 	Values          []Text
 	Parameters      map[string]string
@@ -67,8 +70,11 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 		return nil, err
 	}
 	l := loader{source: args.Source, manifests: args.Manifests, options: expand.Options{
-		Cluster: args.Cluster, Parameters: parameters, Exclude: args.Exclude, TemplatePaths: args.TemplatePaths,
+		Cluster: args.Cluster, Namespace: args.Namespace, Parameters: parameters, Exclude: args.Exclude, TemplatePaths: args.TemplatePaths,
 	}}
+	if l.overlay, err = overlay.New(args.Overlay, args.Namespace); err != nil {
+		return nil, err
+	}
 	if err := l.locate(ctx, downloads); err != nil {
 		return nil, err
 	}
@@ -76,6 +82,11 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 	if err != nil {
 		return nil, err
 	}
+	unused, err := l.overlay.Unused()
+	if err != nil {
+		return nil, err
+	}
+	p.Warnings = append(p.Warnings, unused...)
 	p.markSensitiveFiles(secrets)
 	p.Warnings = append(p.Warnings, l.likelyMistakes(p)...)
 	manifest.Sort(p.Objects)
@@ -86,6 +97,7 @@ type loader struct {
 	source    string
 	manifests []string
 	options   expand.Options
+	overlay   *overlay.Overlay
 }
 
 // locate turns a git address into a folder.
@@ -137,6 +149,9 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	if len(p.Objects) > limits.Objects {
 		return p, fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
 	}
+	var overlayErr error
+	p.Objects, overlayErr = l.overlay.Apply(p.Objects)
+	errs = append(errs, overlayErr)
 	errs = append(errs, manifest.Duplicates(p.Objects, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	if expandErr != nil {
 		// What a failed template would have included is not known, so other faults may be none.

@@ -60,6 +60,8 @@ type Profile struct {
 	TemplatePaths              []string `json:"template_paths"`
 	Parameters                 map[string]*string
 	Set                        []struct{ Name, Value, Placeholder string }
+	Patch                      []struct{ Content, Target, Selector string }
+	Images, Labels             map[string]*string
 	// Missing names the arguments that are unknown or write-only.
 	Missing []string `json:"-"`
 
@@ -114,7 +116,7 @@ func (f *File) Profile(address string) (*Profile, error) {
 		if change.Address != address {
 			continue
 		}
-		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set"} {
+		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set", "patch", "images", "labels"} {
 			p.Missing = append(p.Missing, unknownIn(name, change.Change.Unknown[name])...)
 		}
 	}

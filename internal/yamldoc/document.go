@@ -40,8 +40,12 @@ type Document struct {
 	node  *yaml.Node
 }
 
-// Line returns the line of a nested key, or of the nearest parent that is written out.
+// Line returns the line of a nested key, or of the nearest parent that is written out. It is 0 for
+// a document that was not read from a text.
 func (d Document) Line(keys ...string) int {
+	if d.node == nil {
+		return 0
+	}
 	node, line := d.node, d.node.Line
 	for _, key := range keys {
 		name, value := entry(node, key)

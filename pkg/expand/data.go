@@ -24,6 +24,8 @@ type templateData struct {
 	Parameters      map[string]any `json:"parameters"`
 	KubeConfigPath  string         `json:"kubeConfig"`
 	ServerSideApply bool           `json:"serverSideApply"`
+	// Namespace is left out of `toYaml .`, whose output users hash.
+	Namespace string `json:"-"`
 }
 
 func newTemplateData(files []sourceFile, options Options) (*templateData, error) {
@@ -39,6 +41,7 @@ func newTemplateData(files []sourceFile, options Options) (*templateData, error)
 		AccountID:      cluster.AccountID,
 		Version:        cluster.Version,
 		KubeConfigPath: cluster.KubeConfigPath,
+		Namespace:      options.Namespace,
 		ConfigHash:     hash,
 		Parameters:     tree.Merge(parameters, secrets),
 	}, err

@@ -23,6 +23,8 @@ type Cluster struct {
 // Options are the inputs of an expansion, besides the source.
 type Options struct {
 	Cluster Cluster
+	// Namespace is .Namespace in templates.
+	Namespace string
 	// Parameters holds decoded JSON or YAML. Expand does not change it.
 	Parameters map[string]any
 	// Secrets is merged over Parameters, and stays out of .ConfigHash. Errors may quote it.

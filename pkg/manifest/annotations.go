@@ -52,6 +52,7 @@ type Directives struct {
 	Recreate        bool
 	RestartOnChange bool
 	Policy          Policy
+	Mode            Mode
 	Wave            int
 	// Unknown lists the annotations that have our prefix but no meaning, which are likely typos.
 	Unknown []string
@@ -86,6 +87,8 @@ func readDirectives(id ID, content map[string]any) (d Directives, faulty string,
 			if d.Policy = Policy(value); d.Policy != PolicyDelete && d.Policy != PolicyOrphan {
 				err = fmt.Errorf("must be %q or %q", PolicyOrphan, PolicyDelete)
 			}
+		case AnnotationMode:
+			d.Mode, err = readMode(content)
 		case AnnotationWave:
 			if d.Wave, err = strconv.Atoi(value); err != nil {
 				err = fmt.Errorf("must be a whole number in quotes, such as %q", "-1")

@@ -19,13 +19,19 @@ import (
 type Origin struct {
 	File string
 	Line int
+	// Patches names the patches that have changed the object since, if any.
+	Patches string
 }
 
 func (o Origin) String() string {
-	if o.Line == 0 {
-		return o.File
+	text := o.File
+	if o.Line != 0 {
+		text = fmt.Sprintf("%s:%d", text, o.Line)
 	}
-	return fmt.Sprintf("%s:%d", o.File, o.Line)
+	if o.Patches != "" {
+		text = fmt.Sprintf("%s (with %s)", text, o.Patches)
+	}
+	return text
 }
 
 // Object is one manifest.

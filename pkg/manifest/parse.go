@@ -47,6 +47,18 @@ func Parse(text Text) ([]*Object, error) {
 	return p.objects, errors.Join(p.errs...)
 }
 
+// FromContent returns the object for content that was edited after it was parsed. It makes the
+// checks of Parse, and reads the annotations anew.
+func FromContent(content map[string]any, origin Origin) (*Object, error) {
+	p := parser{text: Text{Name: origin.String()}}
+	p.addObject(yamldoc.Document{}, content)
+	if len(p.errs) > 0 {
+		return nil, errors.Join(p.errs...)
+	}
+	p.objects[0].Origin = origin
+	return p.objects[0], nil
+}
+
 type parser struct {
 	text    Text
 	objects []*Object
@@ -73,17 +85,21 @@ func (p *parser) add(doc yamldoc.Document) {
 		p.fail(doc.Line(), "the document is not a Kubernetes object; %s", notAManifest)
 		return
 	}
-	id := IDOf(content)
-	if isList(id, content) {
+	if id := IDOf(content); isList(id, content) {
 		p.addItems(doc, id, tree.List(content, "items"))
 		return
 	}
+	p.addObject(doc, content)
+}
+
+func (p *parser) addObject(doc yamldoc.Document, content map[string]any) {
+	id := IDOf(content)
 	if !p.checkID(doc, id, content) {
 		return
 	}
-	p.checkStrings(doc, content, "metadata")
+	content = p.checkStrings(doc, content, "metadata")
 	if template := PodTemplate(id); template != nil {
-		p.checkStrings(doc, content, append(template, "metadata")...)
+		content = p.checkStrings(doc, content, append(template, "metadata")...)
 	}
 	directives, faulty, err := readDirectives(id, content)
 	if err != nil && len(p.errs) == 0 {
@@ -140,8 +156,8 @@ func (p *parser) checkID(doc yamldoc.Document, id ID, content map[string]any) bo
 }
 
 // checkStrings matters because client libraries drop all labels or annotations when one is not a
-// string. A null becomes "", as it does in kubectl.
-func (p *parser) checkStrings(doc yamldoc.Document, content map[string]any, metadata ...string) {
+// string. A null becomes "", as it does in kubectl, except in a patch, where it removes the key.
+func (p *parser) checkStrings(doc yamldoc.Document, content map[string]any, metadata ...string) map[string]any {
 	for _, field := range []string{"labels", "annotations"} {
 		at := slices.Concat(metadata, []string{field})
 		values := tree.Map(content, at...)
@@ -152,10 +168,13 @@ func (p *parser) checkStrings(doc yamldoc.Document, content map[string]any, meta
 			switch values[name].(type) {
 			case string:
 			case nil:
-				values[name] = ""
+				if !isPartial(content) {
+					content = tree.With(content, "", append(at, name)...)
+				}
 			default:
 				p.fail(doc.Line(append(at, name)...), "%s %q is not a string; quote its value", strings.TrimSuffix(field, "s"), name)
 			}
 		}
 	}
+	return content
 }

@@ -34,6 +34,13 @@ func Tidy(content map[string]any) map[string]any {
 	for _, name := range bookkeeping {
 		content = tree.Without(content, "metadata", "annotations", name)
 	}
+	if isPartial(content) {
+		// In a patch, nulls and empty values ask for something.
+		if IDOf(content).GroupKind() == "Secret" {
+			return foldStringData(content)
+		}
+		return content
+	}
 	for _, field := range []string{"annotations", "finalizers", "ownerReferences"} {
 		if tree.IsEmpty(tree.Get(content, "metadata", field)) {
 			content = tree.Without(content, "metadata", field)
@@ -94,6 +101,9 @@ func foldStringData(secret map[string]any) map[string]any {
 			return secret
 		}
 		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+		if value == nil && isPartial(secret) {
+			data[key] = nil
+		}
 	}
 	return tree.With(tree.Without(secret, "stringData"), data, "data")
 }
