@@ -15,7 +15,6 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 )
 
@@ -30,9 +29,8 @@ type config struct {
 	refreshed atomic.Bool
 
 	refresh        bool
-	verboseDiffs   bool
 	verboseApplies bool
-	display        diff.Options
+	display
 }
 
 func configure(d *schema.ResourceData, downloads *download.Client) *config {
@@ -46,11 +44,8 @@ func configure(d *schema.ResourceData, downloads *download.Client) *config {
 	c := &config{
 		downloads:      downloads,
 		refresh:        on("force_diffs"),
-		verboseDiffs:   on("verbose_diffs"),
 		verboseApplies: on("verbose_applies"),
-		display: diff.Options{
-			ContextLines: count("diff_context_lines"), MaxLineLength: count("max_diff_line_length"), MaxSize: count("max_diff_size"),
-		},
+		display:        readDisplay(d),
 	}
 	if raw.known("cluster_name", "region", "environment", "account_name", "account_id", "cluster_version", "config_path") {
 		c.fields = &expand.Cluster{

@@ -5,30 +5,75 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 const noDiffs = "NO DIFFS FOUND"
 
+// The sizes in bytes at which a diff is cut while max_diff_size is unset. A create only repeats its
+// manifest, but the diff of an update is the one place where the change can be seen.
+const (
+	defaultCreateSize = 3000
+	defaultUpdateSize = 1_000_000
+)
+
+// display holds the provider's arguments that shape the diff attribute.
+type display struct {
+	forCreates, forUpdates diff.Options
+	// shortCreates shows each create as one line.
+	shortCreates bool
+}
+
+func readDisplay(d *schema.ResourceData) display {
+	raw := block{d.GetRawConfig()}
+	options := func(defaultSize int) diff.Options {
+		o := diff.Options{MaxSize: defaultSize}
+		o.ContextLines, _ = d.Get("diff_context_lines").(int)
+		o.MaxLineLength, _ = d.Get("max_diff_line_length").(int)
+		if raw.has("max_diff_size") {
+			o.MaxSize, _ = d.Get("max_diff_size").(int)
+		}
+		return o
+	}
+	return display{
+		forCreates:   options(defaultCreateSize),
+		forUpdates:   options(defaultUpdateSize),
+		shortCreates: raw.has("verbose_diffs") && !raw.flag("verbose_diffs"),
+	}
+}
+
 // diffs returns the diff attribute.
-func (c *config) diffs(changes []cluster.Change) map[string]string {
+func (d display) diffs(changes []cluster.Change) map[string]string {
 	if len(changes) == 0 {
 		return map[string]string{"": noDiffs}
 	}
 	diffs := make(map[string]string, len(changes))
 	for _, change := range changes {
-		diffs[change.Name()] = c.diffOf(change)
+		diffs[change.Name()] = d.diffOf(change)
 	}
 	return diffs
 }
 
-func (c *config) diffOf(change cluster.Change) string {
-	result := change.Diff(c.display)
-	if change.Action == cluster.Create && !c.verboseDiffs {
+func (d display) diffOf(change cluster.Change) string {
+	const advice = "(to see it all, set %s = 0 in the provider block)\n"
+	isCreate, options := change.Action == cluster.Create, d.forUpdates
+	if isCreate {
+		options = d.forCreates
+	}
+	result := change.Diff(options)
+	switch {
+	case isCreate && d.shortCreates:
 		return fmt.Sprintf("TO BE CREATED (%s)", plaintext.Count(result.Added, "line"))
+	case result.CutBySize:
+		return result.Text + fmt.Sprintf(advice, "max_diff_size")
+	case result.CutByLineLength && !isCreate:
+		return result.Text + fmt.Sprintf(advice, "max_diff_line_length")
 	}
 	return result.Text
 }
@@ -43,13 +88,13 @@ func summaries(changes []cluster.Change) map[string]string {
 }
 
 // preview returns a plan's diffs for a warning, as one entry, so that no object is left out.
-func (c *config) preview(plan *cluster.Plan) []string {
+func (d display) preview(plan *cluster.Plan) []string {
 	if len(plan.Changes) == 0 {
 		return []string{noDiffs}
 	}
 	var out strings.Builder
 	for _, change := range plan.Changes {
-		fmt.Fprintf(&out, "%s:\n%s\n", change.Name(), plaintext.Indent(c.diffOf(change)))
+		fmt.Fprintf(&out, "%s:\n%s\n", change.Name(), plaintext.Indent(d.diffOf(change)))
 	}
 	return []string{out.String()}
 }

@@ -56,11 +56,11 @@ func providerSchema() map[string]*schema.Schema {
 		"allow_deletes":          withDefault(true, flag("If `false`, nothing is ever deleted or recreated, whatever a policy says.")),
 		"force_diffs":            withDefault(true, flag("If `false`, do not look for drift: compare only secret-bearing objects and those whose manifests changed.")),
 		"server_dry_run":         withDefault(true, flag("If `false`, compare locally, so that the right to `get` is enough to plan. Mistakes then show only at apply.")),
-		"verbose_diffs":          withDefault(true, flag("If `false`, a create is one line with its size.")),
+		"verbose_diffs":          flag("If `false`, every create is one line with its size. If `true`, every create has its diff. By default only the creates of a chart are one line."),
 		"verbose_applies":        withDefault(false, flag("List in a warning what an apply did to each object.")),
 		"diff_context_lines":     withDefault(2, number(0, "Unchanged lines around each change.")),
 		"max_diff_line_length":   withDefault(256, number(0, "Characters shown of one line; 0 shows all.")),
-		"max_diff_size":          withDefault(3000, number(0, "Bytes shown of one object's diff; 0 shows all.")),
+		"max_diff_size":          number(0, "Bytes shown of one object's diff; 0 shows all. By default a create is cut at 3,000 bytes, and any other diff at 1,000,000."),
 		"concurrency":            withDefault(cluster.DefaultConcurrency, number(1, "Requests in flight, over all profiles of this provider.")),
 	}
 }

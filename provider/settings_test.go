@@ -120,12 +120,12 @@ func TestDisplaySettingsShapeTheDiff(t *testing.T) {
 	s.manifests(data(strings.Repeat("x", 50)))
 	s.provider("diff_context_lines = 0\nmax_diff_line_length = 15")
 	diffs := s.plan().diffs()
-	s.says(diffs, "@@ -5 +5 @@\n-  c: three\n+  c: xxxxxxxxxx... (40 characters omitted)\n")
+	s.says(diffs, "@@ -5 +5 @@\n-  c: three\n+  c: xxxxxxxxxx... (40 characters omitted)\n", "set max_diff_line_length = 0")
 	check.Lacks(t, diffs, "two")
 
 	s.provider("max_diff_size = 120")
 	p = s.converge()
-	s.says(p.diffs(), "more lines omitted)")
+	s.says(p.diffs(), "more lines omitted)", "set max_diff_size = 0")
 	check.Lacks(t, p.output, "ConfigMap/"+s.ns+"/a updated")
 }
 

@@ -36,14 +36,14 @@ func clipLine(line, counterpart string, length int) string {
 }
 
 // clipLines joins as many whole lines as fit in a size.
-func clipLines(lines []string, size int) string {
+func clipLines(lines []string, size int) (text string, cut bool) {
 	var out strings.Builder
 	for i, line := range lines {
 		if size > 0 && out.Len()+len(line)+1 > size {
 			fmt.Fprintf(&out, "... (%s omitted)\n", plaintext.Count(len(lines)-i, "more line"))
-			break
+			return out.String(), true
 		}
 		out.WriteString(line + "\n")
 	}
-	return out.String()
+	return out.String(), false
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -24,6 +22,9 @@ type Options struct {
 type Result struct {
 	Text           string
 	Added, Removed int
+	// CutBySize says that MaxSize left lines out, and CutByLineLength that MaxLineLength shortened a
+	// line that was added or removed.
+	CutBySize, CutByLineLength bool
 }
 
 // Objects compares two versions of an object; nil stands for one that is absent. Secret values
@@ -64,7 +65,9 @@ func unified(name string, before, after []string, options Options) Result {
 			if i < len(counterparts) {
 				counterpart = counterparts[i]
 			}
-			lines = append(lines, sign+plaintext.Printable(clipLine(line, counterpart, options.MaxLineLength)))
+			shown := clipLine(line, counterpart, options.MaxLineLength)
+			result.CutByLineLength = result.CutByLineLength || sign != " " && shown != line
+			lines = append(lines, sign+plaintext.Printable(shown))
 		}
 	}
 
@@ -85,13 +88,13 @@ func unified(name string, before, after []string, options Options) Result {
 		}
 		add(" ", before[at:at+trail], nil)
 	}
-	result.Text = clipLines(lines, options.MaxSize)
+	result.Text, result.CutBySize = clipLines(lines, options.MaxSize)
 	return result
 }
 
 // hunks groups the changes whose context lines touch.
-func hunks(changes []difflib.OpCode, context int) [][]difflib.OpCode {
-	var groups [][]difflib.OpCode
+func hunks(changes []change, context int) [][]change {
+	var groups [][]change
 	start := 0
 	for i := 1; i <= len(changes); i++ {
 		if i == len(changes) || changes[i].I1-changes[i-1].I2 > 2*context {
