@@ -148,3 +148,32 @@ func BenchmarkOneMegabyte(b *testing.B) {
 		}
 	}
 }
+
+// alternating returns equal lines, and the same lines with every other one changed.
+func alternating(lines int) (before, after string) {
+	return strings.Repeat("same\n", lines), strings.Repeat("same\nother\n", lines/2)
+}
+
+func TestChangesAmongEqualLinesAreShownInPlace(t *testing.T) {
+	before, after := alternating(490)
+	check.Equal(t, strings.Count(diff.Texts("a", before, after, diff.Options{}).Text, "\n-same\n+other\n"), 245)
+}
+
+func BenchmarkChangesAmongEqualLines(b *testing.B) {
+	before, after := alternating(490)
+	for b.Loop() {
+		diff.Texts("a", before, after, diff.Options{})
+	}
+}
+
+func TestANullFieldDiffersFromAMissingOne(t *testing.T) {
+	for _, c := range [][3]string{
+		{"{a: null}", "{}", "a"},
+		{"{}", "{a: null}", "a"},
+		{"{a: null, b: 1}", "{b: 2}", "a, b"},
+		{"{spec: {a: null}}", "{spec: {}}", "spec.a"},
+	} {
+		check.Equal(t, diff.Summary(object(t, c[0]), object(t, c[1]), false), c[2])
+	}
+	check.Equal(t, diff.Summary(nil, map[string]any{}, false), "")
+}

@@ -1,0 +1,110 @@
+package risk
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// privileges are the settings of a security context that the Pod Security Standards forbid, each
+// with the value that they forbid.
+var privileges = map[string]string{
+	"privileged": "true", "allowPrivilegeEscalation": "true", "runAsUser": "0", "procMount": "Unmasked",
+	"seccompProfile.type": "Unconfined", "appArmorProfile.type": "Unconfined", "windowsOptions.hostProcess": "true",
+}
+
+// restrictions are the settings that take away a privilege which a container has by default.
+var restrictions = map[string]string{"allowPrivilegeEscalation": "false", "runAsNonRoot": "true"}
+
+// pods describes the pods that an object runs.
+type pods struct {
+	privileges set
+	// restrictions are listed by container, since those of a container that goes are not lifted.
+	restrictions map[string]set
+}
+
+func gainsPrivileges(before, after map[string]any) bool {
+	old, updated := podsOf(before), podsOf(after)
+	for container, kept := range updated.restrictions {
+		if old.restrictions[container].exceeds(kept) {
+			return true
+		}
+	}
+	return updated.privileges.exceeds(old.privileges)
+}
+
+func podsOf(object map[string]any) pods {
+	p := pods{privileges: set{}, restrictions: map[string]set{}}
+	id := manifest.IDOf(object)
+	if template := manifest.PodTemplate(id); template != nil || id.GroupKind() == "Pod" {
+		p.add(tree.Map(object, append(template, "spec")...))
+	} else if !manifest.IsBuiltIn(id.Group) {
+		p.search(object["spec"])
+	}
+	return p
+}
+
+// search finds the pod specs in a custom resource, which may be anywhere.
+func (p pods) search(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		if len(tree.Maps(value, "containers")) > 0 || value["hostNetwork"] == true {
+			p.add(value)
+		}
+		for _, child := range value {
+			p.search(child)
+		}
+	case []any:
+		for _, item := range value {
+			p.search(item)
+		}
+	}
+}
+
+func (p pods) add(spec map[string]any) {
+	for _, field := range []string{"hostNetwork", "hostPID", "hostIPC"} {
+		if spec[field] == true {
+			p.privileges[field] = true
+		}
+	}
+	for _, volume := range tree.Maps(spec, "volumes") {
+		if path := tree.String(volume, "hostPath", "path"); path != "" {
+			p.privileges["hostPath "+path] = true
+		}
+	}
+	shared := tree.Map(spec, "securityContext")
+	containers := slices.Concat(tree.Maps(spec, "containers"), tree.Maps(spec, "initContainers"), tree.Maps(spec, "ephemeralContainers"))
+	for _, container := range containers {
+		p.addContainer(tree.String(container, "name"), tree.Merge(shared, tree.Map(container, "securityContext")))
+	}
+}
+
+func (p pods) addContainer(name string, context map[string]any) {
+	for setting := range matching(context, privileges) {
+		p.privileges[name+" "+setting] = true
+	}
+	for _, capability := range tree.List(context, "capabilities", "add") {
+		// Even the strictest of the standards allows this one.
+		if capability != "NET_BIND_SERVICE" {
+			p.privileges[fmt.Sprint(name, " adds ", capability)] = true
+		}
+	}
+	p.restrictions[name] = matching(context, restrictions)
+	if slices.Contains(tree.List(context, "capabilities", "drop"), "ALL") {
+		p.restrictions[name]["drops all capabilities"] = true
+	}
+}
+
+// matching returns those of the settings that have the given value in a security context.
+func matching(context map[string]any, settings map[string]string) set {
+	found := set{}
+	for path, value := range settings {
+		if fmt.Sprint(tree.Get(context, strings.Split(path, ".")...)) == value {
+			found[path] = true
+		}
+	}
+	return found
+}

@@ -1,0 +1,58 @@
+// Package risk tells which changes deserve a reviewer's attention. It compares two versions of one
+// object, and knows nothing of the cluster or of other objects.
+package risk
+
+import (
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Risk is a reason to look closely at a change. Users' policies match on these words.
+type Risk string
+
+// The risks.
+const (
+	DeletesData  Risk = "deletes data"
+	WidensAccess Risk = "widens access"
+	Privileged   Risk = "privileged"
+	Exposes      Risk = "exposes"
+)
+
+// All lists the risks in the order in which they are shown.
+var All = []Risk{DeletesData, WidensAccess, Privileged, Exposes}
+
+// OfDeleting returns the risks of deleting an object, for good or in order to create it again.
+func OfDeleting(key manifest.Key) []Risk {
+	switch key.GroupKind() {
+	case "PersistentVolumeClaim", "PersistentVolume", manifest.KindNamespace, manifest.KindCRD:
+		return []Risk{DeletesData}
+	}
+	return nil
+}
+
+// OfWriting returns the risks of turning one version of an object into another. before is nil for a
+// new object. What the object already had is no risk.
+func OfWriting(before, after map[string]any) []Risk {
+	var risks []Risk
+	if widensAccess(before, after) {
+		risks = append(risks, WidensAccess)
+	}
+	if gainsPrivileges(before, after) {
+		risks = append(risks, Privileged)
+	}
+	if entrances(after).exceeds(entrances(before)) {
+		risks = append(risks, Exposes)
+	}
+	return risks
+}
+
+// set holds the things of one sort that an object has, each under a description.
+type set map[string]bool
+
+func (s set) exceeds(other set) bool {
+	for item := range s {
+		if !other[item] {
+			return true
+		}
+	}
+	return false
+}
