@@ -1,0 +1,71 @@
+package kinds
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Readiness says what an object is waiting for, or "" if it is ready. applied is when we last changed
+// it, or zero. The verdict is kstatus's, except for Jobs and failed Pods, which that calls ready.
+func Readiness(id manifest.ID, live *object, applied time.Time, waited time.Duration) (why string, failed bool) {
+	switch {
+	case IsJob(id):
+		return jobReadiness(live)
+	case id.GroupKind() == "Pod" && tree.String(live.Object, "status", "phase") == "Failed":
+		return "its phase is Failed", true
+	}
+	result, err := status.Compute(live)
+	if err != nil {
+		return "its status cannot be read: " + err.Error(), false
+	}
+	if result.Status == status.CurrentStatus {
+		return "", false
+	}
+	return cmp.Or(result.Message, string(result.Status)), result.Status == status.FailedStatus && !failedEarlier(live, applied, waited)
+}
+
+func jobReadiness(live *object) (why string, failed bool) {
+	switch failure := TrueCondition(live, "Failed"); {
+	case failure != nil:
+		return strings.TrimSuffix(tree.String(failure, "reason")+": "+tree.String(failure, "message"), ": "), true
+	case TrueCondition(live, "Complete") != nil:
+		return "", false
+	case tree.Get(live.Object, "spec", "suspend") == true:
+		return "the Job is suspended, and must be resumed for the wait to end", false
+	}
+	return "the Job has not completed", false
+}
+
+// failedEarlier is true of a Deployment whose failure is from before our last write, for as long
+// as its deadline lasts. The controller keeps that condition until a new rollout makes progress.
+func failedEarlier(live *object, applied time.Time, waited time.Duration) bool {
+	deadline, _ := tree.Get(live.Object, "spec", "progressDeadlineSeconds").(int64)
+	if applied.IsZero() || waited >= time.Duration(deadline)*time.Second {
+		return false
+	}
+	failed, err := time.Parse(time.RFC3339, tree.String(condition(live, "Progressing"), "lastUpdateTime"))
+	return err == nil && !failed.After(applied)
+}
+
+func condition(live *object, kind string) map[string]any {
+	for _, found := range tree.Maps(live.Object, "status", "conditions") {
+		if found["type"] == kind {
+			return found
+		}
+	}
+	return nil
+}
+
+// TrueCondition returns a condition of the object's status if it is true, or nil.
+func TrueCondition(live *object, kind string) map[string]any {
+	if found := condition(live, kind); found["status"] == "True" {
+		return found
+	}
+	return nil
+}

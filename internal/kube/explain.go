@@ -1,0 +1,141 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// remedyError is an error with advice. The advice is always safe to show.
+type remedyError struct {
+	cause  error
+	remedy string
+}
+
+// WithRemedy adds advice to an error.
+func WithRemedy(cause error, format string, args ...any) error {
+	return &remedyError{cause: cause, remedy: fmt.Sprintf(format, args...)}
+}
+
+func (e *remedyError) Error() string { return e.cause.Error() + "; " + e.remedy }
+func (e *remedyError) Unwrap() error { return e.cause }
+
+// wordedError has the text for the user, and keeps its cause for errors.Is and errors.As.
+type wordedError struct {
+	text  string
+	cause error
+}
+
+func (e *wordedError) Error() string { return e.text }
+func (e *wordedError) Unwrap() error { return e.cause }
+
+// About words an error for the user, with its subject first. An error that is about the whole
+// cluster gets no subject, so that it is reported once. secret is as for Explain.
+func About(subject string, secret bool, err error) error {
+	if err == nil {
+		return nil
+	}
+	stop, isStop := errors.AsType[*stoppedError](err)
+	if _, unreachable := errors.AsType[*unreachableError](err); unreachable || isStop && stop.last == nil {
+		return err
+	}
+	text := subject + ": " + Explain(err, secret)
+	if apierrors.IsUnauthorized(err) {
+		text = "the cluster did not accept the credentials (401 Unauthorized); check that they are current"
+	} else if says(err, anonymous) {
+		text = "the cluster refused a request that carried no credentials; set token, a client certificate or exec beside host, " +
+			"where the KUBE_ variables do not apply"
+	}
+	return &wordedError{text: text, cause: err}
+}
+
+// Explain returns the text of an error. The server's messages quote values, so for a secret-bearing
+// object it keeps only the fields and the reasons.
+func Explain(err error, secret bool) string {
+	switch err := err.(type) { //nolint:errorlint // Each layer is worded in turn.
+	case *wordedError:
+		return err.text
+	case *remedyError:
+		return Explain(err.cause, secret) + "; " + err.remedy
+	case *stoppedError:
+		if err.last != nil {
+			return err.summary() + ": " + Explain(err.last, secret)
+		}
+	}
+	status := statusOf(err)
+	switch {
+	case status == nil:
+		return err.Error()
+	case IsInvalid(err) && status.Details != nil && len(status.Details.Causes) > 0:
+		return explainCauses(status.Details.Causes, secret)
+	case apierrors.IsUnexpectedServerError(err):
+		return fmt.Sprintf("the server, or a proxy before it, answered with HTTP status %d", status.Code)
+	case !secret:
+		return shorten(typedPrefix.ReplaceAllString(status.Message, ""))
+	}
+	var safe []string
+	for _, pattern := range []*regexp.Regexp{denial, webhookDown, noRight, overQuota, wrongField} {
+		if safe = pattern.FindAllString(status.Message, -1); safe != nil {
+			break
+		}
+	}
+	if name := notFound(err); name.Kind == "namespaces" {
+		return fmt.Sprintf("namespace %q not found", name.Name)
+	}
+	reason := cmp.Or(strings.Join(safe, "; "), fmt.Sprintf("the server answered %d %s", status.Code, status.Reason))
+	switch {
+	case strings.HasSuffix(reason, "illegal base64 data"):
+		reason += "; put plain text under stringData"
+	case strings.HasSuffix(reason, "expected string"):
+		reason += "; quote the value"
+	}
+	return strings.TrimSpace(reason) + Withheld
+}
+
+// Withheld ends a message from which a possible secret was left out.
+const Withheld = " (details are withheld, since they may quote a secret)"
+
+var (
+	typedPrefix = regexp.MustCompile(`^failed to create typed patch object \([^)]*\): (errors:\n\s*)?`)
+	wrongField  = regexp.MustCompile(`\.[\w./-]+: (field not declared in schema|expected \w+|duplicate entries)|illegal base64 data`)
+	itemKey     = regexp.MustCompile(`\[[^\]]*=[^\]]*\]`)
+)
+
+func explainCauses(causes []metav1.StatusCause, secret bool) string {
+	parts := make([]string, len(causes))
+	for i, cause := range causes {
+		if parts[i] = cause.Field + ": " + shorten(cause.Message); secret {
+			parts[i] = itemKey.ReplaceAllString(cause.Field, "[]") + ": " + reasonOf(cause)
+		}
+	}
+	if secret {
+		return strings.Join(parts, "; ") + Withheld
+	}
+	return strings.Join(parts, "; ")
+}
+
+func reasonOf(cause metav1.StatusCause) string {
+	switch kind := field.ErrorType(cause.Type); kind {
+	case field.ErrorTypeRequired, field.ErrorTypeDuplicate, field.ErrorTypeNotSupported, field.ErrorTypeForbidden,
+		field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeNotFound:
+		return kind.String()
+	default:
+		return field.ErrorTypeInvalid.String()
+	}
+}
+
+// shorten cuts out the middle of a message that quotes a whole pod template. The reason is at its end.
+func shorten(message string) string {
+	const head, tail = 500, 300
+	runes := []rune(message)
+	if len(runes) <= head+tail {
+		return message
+	}
+	return string(runes[:head]) + " ... " + string(runes[len(runes)-tail:])
+}

@@ -1,0 +1,165 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+const (
+	// listFrom is the number of objects, of one kind and namespace, from which a list is cheaper.
+	listFrom = 3
+	// itemsPerRequest is about how many items of a list cost as much as one more request.
+	itemsPerRequest = 25
+	// LargestPage is the most items that a list should ask for at once.
+	LargestPage = 500
+)
+
+// Get returns an object, or nil if it does not exist.
+func (c *Client) Get(ctx context.Context, id manifest.ID) (*Object, error) {
+	found, _, err := readOne(ctx, c, c.whole(), id)
+	return found, err
+}
+
+// Reading is what a read of many objects has found. An object that is in neither map is absent.
+type Reading[T metav1.Object] struct {
+	Found map[manifest.Key]T
+	// Unreadable holds the errors of objects whose conversion webhook is down. They do not fail the
+	// whole read, since the same apply may be about to repair that webhook.
+	Unreadable map[manifest.Key]error
+}
+
+// Read reads many objects, with one list for each kind and namespace where that is allowed and
+// cheaper.
+func (c *Client) Read(ctx context.Context, ids []manifest.ID) (Reading[*Object], error) {
+	return readMany(ctx, c, c.whole(), ids)
+}
+
+// ReadMetadata is Read for the metadata alone.
+func (c *Client) ReadMetadata(ctx context.Context, ids []manifest.ID) (Reading[*Metadata], error) {
+	return readMany(ctx, c, c.metadata(), ids)
+}
+
+// ReadAll is Read for a caller that cannot go on without every object. It returns those that exist.
+func (c *Client) ReadAll(ctx context.Context, ids []manifest.ID) (found map[manifest.Key]*Object, err error) {
+	_, hasDeadline := ctx.Deadline()
+	err = Repeat(ctx, func() error {
+		reading, err := c.Read(ctx, ids)
+		found = reading.Found
+		for _, id := range ids {
+			err = cmp.Or(err, About(id.Ref(), false, reading.Unreadable[id.Key]))
+		}
+		return err
+	}, func(err error) time.Duration {
+		if hasDeadline && IsConversionDown(err) {
+			return UntilDeadline
+		}
+		return 0
+	})
+	return found, err
+}
+
+// readOne reports an object as absent only if the server itself says so, or lacks its kind.
+func readOne[T metav1.Object](ctx context.Context, c *Client, from form[T], id manifest.ID) (found T, exists bool, err error) {
+	err = Repeat(ctx, func() error {
+		r, err := c.ResourceInAnyVersion(ctx, id)
+		if err != nil {
+			return err
+		}
+		found, err = from.get(ctx, r, id)
+		if IsPathNotFound(err) {
+			c.discovered.versions.Delete(r.GroupVersion())
+		}
+		return err
+	}, func(err error) time.Duration {
+		if IsPathNotFound(err) && !manifest.IsBuiltIn(id.Group) {
+			return 2 * time.Second // Discovery lags behind a CRD that comes or goes.
+		}
+		return 0
+	})
+	if IsGone(err, id) || IsNotServed(err) {
+		var none T
+		return none, false, nil
+	}
+	return found, err == nil, err
+}
+
+// collectionOf returns the ID without its name.
+func collectionOf(id manifest.ID) manifest.ID {
+	id.Name = ""
+	return id
+}
+
+func readMany[T metav1.Object](ctx context.Context, c *Client, from form[T], ids []manifest.ID) (Reading[T], error) {
+	var mu sync.Mutex
+	reading := Reading[T]{Found: make(map[manifest.Key]T, len(ids)), Unreadable: map[manifest.Key]error{}}
+	keep := func(id manifest.ID, item T) {
+		mu.Lock()
+		defer mu.Unlock()
+		reading.Found[id.Key] = item
+	}
+	err := batch.EachWithProgress(c.progress, "Reading", batch.GroupBy(ids, collectionOf), func(group []manifest.ID) error {
+		remaining, err := readByList(ctx, c, from, group, keep)
+		if err != nil {
+			return About(group[0].Ref(), false, err)
+		}
+		return batch.Each(remaining, func(id manifest.ID) error {
+			item, exists, err := readOne(ctx, c, from, id)
+			if exists {
+				keep(id, item)
+			}
+			if !IsConversionDown(err) {
+				return About(id.Ref(), false, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			reading.Unreadable[id.Key] = err
+			return nil
+		})
+	})
+	return reading, err
+}
+
+// readByList lists a collection for as long as that is cheaper than getting its objects one by one.
+// It returns the objects that must still be read.
+func readByList[T metav1.Object](ctx context.Context, c *Client, from form[T], group []manifest.ID, keep func(manifest.ID, T)) ([]manifest.ID, error) {
+	r, err := c.ResourceInAnyVersion(ctx, group[0])
+	if IsNotServed(err) {
+		return nil, nil
+	}
+	if err != nil || len(group) < listFrom {
+		return group, err
+	}
+	wanted := make(map[string]manifest.ID, len(group))
+	for _, id := range group {
+		wanted[id.Name] = id
+	}
+	budget := int64(len(group)) * itemsPerRequest
+	page := metav1.ListOptions{Limit: min(budget, LargestPage)}
+	for ; budget > 0 && len(wanted) > 0; budget -= page.Limit {
+		items, next, err := from.list(ctx, r, group[0].Namespace, page)
+		if IsRefusal(err) || IsConversionDown(err) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if id, ok := wanted[item.GetName()]; ok {
+				keep(id, item)
+				delete(wanted, id.Name)
+			}
+		}
+		if next == "" {
+			return nil, nil
+		}
+		page.Continue = next
+	}
+	return batch.Filter(group, func(id manifest.ID) bool { return wanted[id.Name] == id }), nil
+}
