@@ -1,0 +1,65 @@
+package diagnose
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// shortestSecret keeps a value such as "true" or "admin" from blanking ordinary words.
+const shortestSecret = 6
+
+// SecretsIn returns the secret values of a manifest that a message about another object could
+// quote: a Secret's data, and the fields that are masked one by one.
+func SecretsIn(content map[string]any) []string {
+	var values []string
+	if manifest.IDOf(content).GroupKind() == "Secret" {
+		for _, value := range tree.Map(manifest.Tidy(content), "data") {
+			encoded, _ := value.(string)
+			decoded, _ := base64.StdEncoding.DecodeString(encoded)
+			values = append(values, encoded, strings.TrimSpace(string(decoded)))
+		}
+	} else if !manifest.IsSecret(content) {
+		_, masked := manifest.Mask(nil, content)
+		values = differing(content, masked)
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
+}
+
+func differing(value, masked any) (texts []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		others, _ := masked.(map[string]any)
+		for key, child := range value {
+			texts = append(texts, differing(child, others[key])...)
+		}
+	case []any:
+		others, _ := masked.([]any)
+		for i, child := range value {
+			texts = append(texts, differing(child, tree.At(others, i))...)
+		}
+	case string:
+		if value != masked {
+			return []string{value}
+		}
+	}
+	return texts
+}
+
+// Mask replaces each secret in a message. The longest goes first, since it may hold another.
+func Mask(message string, secrets []string) string {
+	var quoted []string
+	for _, secret := range secrets {
+		if strings.Contains(message, secret) {
+			quoted = append(quoted, secret)
+		}
+	}
+	slices.SortFunc(quoted, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range quoted {
+		message = strings.ReplaceAll(message, secret, manifest.Masked)
+	}
+	return message
+}
