@@ -143,6 +143,8 @@ func TestFaultsNameTheSourceFileAndLine(t *testing.T) {
 		"a Markdown fence":    {"```yaml\n" + head + "```", "FILE:1: a Markdown fence"},
 		"a comment in JSON":   {"// Note.\n{\n\"kind\": \"A\"}", "FILE:1: a // comment"},
 		"a bad wave":          {head + "  annotations:\n    kubeapply/wave: first", "FILE:6: annotation kubeapply/wave must be a whole number"},
+		"a bad condition":     {head + "  annotations:\n    kubeapply/wait-for: Ready", "FILE:6: annotation kubeapply/wait-for is not valid"},
+		"a second condition":  {head + "  annotations:\n    kubeapply/wait-for: |\n\n      condition=A\n      B", "FILE:9: annotation kubeapply/wait-for"},
 		"a bad policy":        {head + "  annotations:\n    kubeapply/deletion-policy: keep", "FILE:6: annotation kubeapply/deletion-policy must be"},
 		"JSON":                {"{\n\"kind\": \"A\",\n\"kind\": \"B\"}", `FILE:3: duplicate key "kind", first set at FILE:2`},
 	} {

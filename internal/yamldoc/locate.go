@@ -24,6 +24,9 @@ func (d Document) LineWithin(index int, keys ...string) int {
 }
 
 func (d Document) follow(path []string) (node *yaml.Node, line, steps int) {
+	if d.node == nil {
+		return &yaml.Node{}, 0, 0
+	}
 	node, line = d.node, d.node.Line
 	for _, step := range path {
 		name, value := entry(node, step)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/waitfor"
 )
 
 // Annotations that users write.
@@ -17,6 +18,7 @@ const (
 	AnnotationDeletionPolicy  = "kubeapply/deletion-policy"
 	AnnotationWave            = "kubeapply/wave"
 	AnnotationRestartOnChange = "kubeapply/restart-on-change"
+	AnnotationWaitFor         = "kubeapply/wait-for"
 )
 
 // Annotations that an apply writes. Live clusters hold them, so their names and meanings are fixed.
@@ -54,6 +56,8 @@ type Directives struct {
 	Policy          Policy
 	Mode            Mode
 	Wave            int
+	// WaitFor is the conditions as written, one a line, or "none"; Parse has checked them.
+	WaitFor string
 	// Unknown lists the annotations that have our prefix but no meaning, which are likely typos.
 	Unknown []string
 	// Misplaced lists those on the pod template, where they mean nothing either.
@@ -93,6 +97,9 @@ func readDirectives(id ID, content map[string]any) (d Directives, faulty string,
 			if d.Wave, err = strconv.Atoi(value); err != nil {
 				err = fmt.Errorf("must be a whole number in quotes, such as %q", "-1")
 			}
+		case AnnotationWaitFor:
+			d.WaitFor = value
+			_, err = waitfor.ParseRule(value)
 		case AnnotationSensitive:
 			_, err = readSwitch(value)
 		case AnnotationProfile, AnnotationHash:

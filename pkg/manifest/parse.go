@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/waitfor"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 )
 
@@ -103,7 +104,11 @@ func (p *parser) addObject(doc yamldoc.Document, content map[string]any) {
 	}
 	directives, faulty, err := readDirectives(id, content)
 	if err != nil && len(p.errs) == 0 {
-		p.fail(doc.Line("metadata", "annotations", faulty), "annotation %s %v", faulty, err)
+		line := doc.Line("metadata", "annotations", faulty)
+		if mistake, ok := errors.AsType[*waitfor.LineError](err); ok {
+			line = doc.LineWithin(mistake.Index, "metadata", "annotations", faulty)
+		}
+		p.fail(line, "annotation %s %v", faulty, err)
 	}
 	p.objects = append(p.objects, &Object{ID: id, Origin: p.text.Origin(doc.Line()), Content: content, Directives: directives})
 }
