@@ -29,6 +29,7 @@ type config struct {
 	refreshed atomic.Bool
 
 	refresh        bool
+	allowDeletes   bool
 	verboseApplies bool
 	display
 }
@@ -44,6 +45,7 @@ func configure(d *schema.ResourceData, downloads *download.Client) *config {
 	c := &config{
 		downloads:      downloads,
 		refresh:        on("force_diffs"),
+		allowDeletes:   on("allow_deletes"),
 		verboseApplies: on("verbose_applies"),
 		display:        readDisplay(d),
 	}

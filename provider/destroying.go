@@ -1,12 +1,17 @@
 package provider
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -35,34 +40,87 @@ func objectionToReplacing(state, raw block) error {
 	return unappliedSafeguard(state, raw)
 }
 
-// isDestroying reports whether Terraform was asked for a destroy.
+// safeguardFile is where one run of Terraform keeps a profile's unapplied safeguard.
 //
-// To refresh before a destroy, Terraform makes an ordinary plan, throws it away, and yet stops at
-// its errors. Nothing in the protocol marks that plan, so the command line is all there is to go
-// by. Where it cannot be read, `terraform destroy -refresh=false` skips that plan.
-func isDestroying() bool {
-	previous := ""
-	for argument := range strings.SplitSeq(commandLine(os.Getppid()), "\x00") {
-		if strings.TrimSuffix(strings.TrimLeft(argument, "-"), "=true") == "destroy" && strings.TrimLeft(previous, "-") != "out" {
-			return true
-		}
-		previous = argument
+// Before a destroy, Terraform makes an ordinary plan, which has the configuration but does not know
+// of the destroy. It then plans the destroy without the configuration, in a new process of the
+// provider. The protocol carries nothing from the one plan to the other, so this file does.
+func safeguardFile(state block) string {
+	return filepath.Join(os.TempDir(), "kubeapply-safeguard-"+manifest.Digest(os.Getppid(), state.text("id")))
+}
+
+// noteSafeguard brings a profile's safeguardFile up to date.
+func noteSafeguard(state, raw block) error {
+	name := safeguardFile(state)
+	_ = os.Remove(name) // There is usually none.
+	safeguard := unappliedSafeguard(state, raw)
+	if safeguard == nil {
+		return nil
 	}
-	return false
+	// O_EXCL follows no link that someone else has put into a shared folder.
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(safeguard.Error())
+	return errors.Join(err, file.Close())
 }
 
-// For a replacement, Terraform plans an update and then a create, and hands the private data of the
-// one to the other. Nothing else tells that create from a first one.
-const objectionKey = "objection"
-
-func withObjection(private []byte, objection error) ([]byte, error) {
-	var data map[string]any
-	_ = json.Unmarshal(private, &data) // It may be empty.
-	return json.Marshal(tree.With(data, objection.Error(), objectionKey))
+// takeSafeguard returns what noteSafeguard has noted in this run, or "", and forgets it.
+func takeSafeguard(state block) string {
+	name := safeguardFile(state)
+	text, _ := os.ReadFile(name) // There is usually none.
+	_ = os.Remove(name)
+	return string(text)
 }
 
-func objectionIn(private []byte) string {
-	var data map[string]any
-	_ = json.Unmarshal(private, &data)
-	return tree.String(data, objectionKey)
+// GetProviderSchema asks Terraform to plan destroys with the provider, so that one can be refused.
+func (s *Server) GetProviderSchema(ctx context.Context, request *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	response, err := s.GRPCProviderServer.GetProviderSchema(ctx, request)
+	if err == nil {
+		response.ServerCapabilities.PlanDestroy = true
+	}
+	return response, err
+}
+
+// refusal returns the answer to a plan that would delete a profile against a safeguard, or nil.
+func (s *Server) refusal(request *tfprotov5.PlanResourceChangeRequest) *tfprotov5.PlanResourceChangeResponse {
+	summary, reason := "The profile cannot be replaced", privateText(request.PriorPrivate, objectionKey)
+	if destroys, _ := request.ProposedNewState.IsNull(); destroys {
+		state, _ := s.decode(request.PriorState) // The SDK reports a state that cannot be read.
+		summary, reason = "The profile cannot be destroyed", takeSafeguard(state)
+	}
+	if reason == "" {
+		return nil
+	}
+	return &tfprotov5.PlanResourceChangeResponse{Diagnostics: errorDiagnostics(summary, reason)}
+}
+
+func errorDiagnostics(summary, detail string) []*tfprotov5.Diagnostic {
+	return []*tfprotov5.Diagnostic{{Severity: tfprotov5.DiagnosticSeverityError, Summary: summary, Detail: detail}}
+}
+
+// warnOfReplacement lists what -replace would delete. The protocol shows a replacement only when
+// its create is planned, and Terraform drops the warnings of that call. Nor does a provider learn
+// a resource's address. So each profile warns, and says on what condition.
+func (p *planner) warnOfReplacement(addresses []string) {
+	if len(addresses) == 0 || !p.allowDeletes || p.state.text("deletion_policy") == string(manifest.PolicyOrphan) {
+		return
+	}
+	var objects []string
+	for _, text := range slices.Sorted(maps.Keys(p.state.textMap("resources"))) {
+		var id manifest.ID
+		if id.UnmarshalText([]byte(text)) == nil {
+			objects = append(objects, "  "+id.Ref())
+		}
+	}
+	if len(objects) == 0 {
+		return
+	}
+	p.report.warn("A profile that is replaced has its objects deleted and created anew", slices.Concat([]string{
+		fmt.Sprintf("If this profile is %s, these objects are deleted", strings.Join(addresses, " or ")),
+		"with all their data, although the diff does not show it:",
+	}, some(objects), []string{
+		"Those with the orphan policy stay. With create_before_destroy = true, all that are still declared stay.",
+	}))
 }

@@ -23,13 +23,20 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 		!p.raw.get("timeouts").RawEquals(p.state.get("timeouts"))
 
 	result.objection = objectionToReplacing(p.state, p.raw)
-	if err := unappliedSafeguard(p.state, p.raw); err != nil && isDestroying() {
-		return err
+	if err := noteSafeguard(p.state, p.raw); err != nil {
+		p.report.warn("A destroy could not be stopped until this change is applied", []string{err.Error()})
+	}
+	command := terraformCommand()
+	p.warnOfReplacement(command.replaced)
+	if ignoresAllChanges(p.raw) {
+		result.diagnostics = p.report.diagnostics
+		return nil
 	}
 
 	attributes, err := p.plan(ctx)
-	if err != nil && isDestroying() {
-		// A destroy needs only the state. Should this be no destroy after all, the apply will fail.
+	if err != nil && command.destroy {
+		// Terraform makes an ordinary plan before a destroy, and stops at its errors, although the
+		// destroy needs only the state. Should this be no destroy after all, the apply will fail.
 		attributes, err = p.unknownAttributes(), nil
 	}
 	result.diagnostics = p.report.finish("The profile cannot be planned", err)

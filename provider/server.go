@@ -63,9 +63,8 @@ type planResultKey struct{}
 
 // PlanResourceChange adds a planResult to the SDK's plan.
 func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
-	if objection := objectionIn(request.PriorPrivate); objection != "" {
-		refusal := &tfprotov5.Diagnostic{Severity: tfprotov5.DiagnosticSeverityError, Summary: "The profile cannot be replaced", Detail: objection}
-		return &tfprotov5.PlanResourceChangeResponse{Diagnostics: []*tfprotov5.Diagnostic{refusal}}, nil
+	if refusal := s.refusal(request); refusal != nil {
+		return refusal, nil
 	}
 	var result planResult
 	response, err := s.GRPCProviderServer.PlanResourceChange(context.WithValue(ctx, planResultKey{}, &result), request)
@@ -73,9 +72,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 		return nil, err
 	}
 	if result.objection != nil {
-		if response.PlannedPrivate, err = withObjection(response.PlannedPrivate, result.objection); err != nil {
-			return nil, err
-		}
+		response.PlannedPrivate = withPrivate(response.PlannedPrivate, objectionKey, result.objection.Error())
 	}
 	for _, d := range result.diagnostics {
 		severity := tfprotov5.DiagnosticSeverityWarning
@@ -85,8 +82,8 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 		response.Diagnostics = append(response.Diagnostics, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
 	}
 	s.keepApart(response.Diagnostics)
-	if result.attributes != nil && response.PlannedState != nil {
-		response.PlannedState, err = s.withAttributes(response.PlannedState, result.attributes)
+	if response.PlannedState != nil {
+		err = s.recordPlan(request, response, result.attributes)
 	}
 	return response, err
 }
@@ -100,6 +97,9 @@ type destroyResultKey struct{}
 
 // ApplyResourceChange adds a destroyResult to the SDK's answer, and keeps warnings apart.
 func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	if err := s.usePlannedArguments(request); err != nil {
+		return &tfprotov5.ApplyResourceChangeResponse{NewState: request.PriorState, Diagnostics: errorDiagnostics("The profile could not be applied", err.Error())}, nil
+	}
 	var result destroyResult
 	response, err := s.GRPCProviderServer.ApplyResourceChange(context.WithValue(ctx, destroyResultKey{}, &result), request)
 	if err != nil {

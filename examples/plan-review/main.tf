@@ -14,7 +14,9 @@ resource "kubeapply_profile" "queues" {
   namespace = "plan-review"
   values    = [yamlencode({ queues = var.queues })]
 
-  # This needs inputs that are known at plan time: while one is unknown, so is changes.
+  # This catches objects that an update deletes or recreates. It cannot catch a destroy, a taint or
+  # a -replace of the whole profile: prevent_destroy = true refuses those. It also needs inputs
+  # that are known at plan time: while one is unknown, so is changes.
   lifecycle {
     postcondition {
       condition     = var.allow_loss || !anytrue([for line in self.changes : can(regex("^(delete|recreate)", line))])

@@ -1,0 +1,73 @@
+package provider
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// command is what Terraform was asked to do, as far as the plugin protocol does not tell.
+type command struct {
+	destroy bool
+	// replaced holds the addresses of the profiles that -replace names.
+	replaced []string
+}
+
+// terraformCommand returns the zero value where the parent's command line cannot be read.
+func terraformCommand() command {
+	arguments := commandLine(os.Getppid())
+	return parseCommand(arguments[min(1, len(arguments)):], os.Getenv)
+}
+
+var (
+	// flagsWithValue are the options of plan and apply whose value may be the next argument.
+	flagsWithValue = []string{
+		"backup", "deprecation", "exclude", "exclude-file", "generate-config-out", "invoke", "json-into", "lock-timeout",
+		"out", "parallelism", "replace", "state", "state-out", "target", "target-file", "var", "var-file",
+	}
+	profileAddress = regexp.MustCompile(`(^|\.)kubeapply_profile\.[^.\[]+(\[.*\])?$`)
+)
+
+// parseCommand reads arguments as Terraform does. Those from the environment come first, so that
+// the command line overrides them.
+func parseCommand(arguments []string, env func(string) string) command {
+	at := slices.IndexFunc(arguments, func(argument string) bool { return !strings.HasPrefix(argument, "-") })
+	if at < 0 {
+		return command{}
+	}
+	subcommand := arguments[at]
+	options := slices.Concat(shellWords(env("TF_CLI_ARGS_"+subcommand)), shellWords(env("TF_CLI_ARGS")), arguments[at+1:])
+
+	c := command{destroy: subcommand == "destroy"}
+	for i := 0; i < len(options) && strings.HasPrefix(options[i], "-"); i++ {
+		name, value, hasValue := strings.Cut(strings.TrimLeft(options[i], "-"), "=")
+		if !hasValue && slices.Contains(flagsWithValue, name) && i+1 < len(options) {
+			i++
+			value = options[i]
+		}
+		switch {
+		case name == "destroy":
+			on, _ := strconv.ParseBool(value) // Terraform has refused any other value.
+			c.destroy = on || !hasValue
+		case name == "replace" && profileAddress.MatchString(value):
+			c.replaced = append(c.replaced, value)
+		}
+	}
+	return c
+}
+
+var (
+	shellWord    = regexp.MustCompile(`(?s)(\\.|'[^']*'|"(\\.|[^"\\])*"|[^\s\\'"])+`)
+	shellQuoting = regexp.MustCompile(`(?s)\\(.)|'([^']*)'|"((?:\\.|[^"\\])*)"`)
+)
+
+// shellWords splits a text at the spaces that are not quoted, and removes the outer quoting.
+func shellWords(text string) []string {
+	words := shellWord.FindAllString(text, -1)
+	for i, word := range words {
+		words[i] = shellQuoting.ReplaceAllString(word, "$1$2$3")
+	}
+	return words
+}

@@ -1,0 +1,103 @@
+package provider
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/go-cty/cty/msgpack"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// An apply must read the arguments that its plan read. Terraform gives a plan the configuration
+// after ignore_changes, but an apply the configuration as it is written. So the plan copies its
+// arguments into the planned state, and the apply takes them from there.
+
+const writeOnlyArgument = "sensitive_values_wo"
+
+// Keys in a plan's private data, which Terraform hands to the apply. For a replacement it plans an
+// update and then a create, and also hands it from the one to the other.
+const (
+	// objectionKey holds the reason to refuse the create, if it follows.
+	objectionKey = "objection"
+	// writeOnlyKey is set if the plan had a write-only value.
+	writeOnlyKey = "write_only"
+)
+
+func withPrivate(private []byte, key, text string) []byte {
+	var data map[string]any
+	_ = json.Unmarshal(private, &data)                    // It may be empty.
+	private, _ = json.Marshal(tree.With(data, text, key)) // It was decoded from JSON.
+	return private
+}
+
+func privateText(private []byte, key string) string {
+	var data map[string]any
+	_ = json.Unmarshal(private, &data) // It may be empty.
+	return tree.String(data, key)
+}
+
+func (s *Server) decode(profile *tfprotov5.DynamicValue) (block, error) {
+	value, err := msgpack.Unmarshal(profile.MsgPack, s.profileType)
+	if err != nil {
+		value = cty.NullVal(s.profileType)
+	}
+	return block{value}, err
+}
+
+// storedArguments returns the arguments of a configuration or a plan that the state can hold.
+func storedArguments(profile block) map[string]cty.Value {
+	arguments := map[string]cty.Value{"timeouts": profile.get("timeouts")}
+	for name, attribute := range profileSchema() {
+		if !attribute.Computed && !attribute.WriteOnly {
+			arguments[name] = profile.get(name)
+		}
+	}
+	return arguments
+}
+
+// recordPlan puts the computed attributes and the exact arguments into the SDK's plan. The SDK's
+// own copy of the arguments does not always tell "" from null. computed is nil if there is nothing to do.
+func (s *Server) recordPlan(request *tfprotov5.PlanResourceChangeRequest, response *tfprotov5.PlanResourceChangeResponse, computed map[string]cty.Value) error {
+	config, err := s.decode(request.Config)
+	if err != nil {
+		return err
+	}
+	if !config.get(writeOnlyArgument).IsNull() {
+		response.PlannedPrivate = withPrivate(response.PlannedPrivate, writeOnlyKey, "set")
+	}
+	if computed == nil {
+		return nil
+	}
+	attributes := storedArguments(config)
+	maps.Copy(attributes, computed)
+	response.PlannedState, err = s.withAttributes(response.PlannedState, attributes)
+	return err
+}
+
+// usePlannedArguments replaces the configuration of an apply with the one that was planned.
+func (s *Server) usePlannedArguments(request *tfprotov5.ApplyResourceChangeRequest) error {
+	planned, err := s.decode(request.PlannedState)
+	if err != nil || planned.IsNull() {
+		return err
+	}
+	config, err := s.decode(request.Config)
+	if err != nil {
+		return err
+	}
+	if config.has(writeOnlyArgument) && privateText(request.PlannedPrivate, writeOnlyKey) == "" {
+		return errors.New(writeOnlyArgument + " is under ignore_changes, so the plan was made without it, and nothing was applied. " +
+			"Take it out of ignore_changes. To set a field only once, name it in the annotation kubeapply/ignore-fields")
+	}
+	request.Config, err = s.withAttributes(request.Config, storedArguments(planned))
+	return err
+}
+
+// ignoresAllChanges recognises ignore_changes = all, for which Terraform passes the state as the
+// configuration. No other configuration has an id.
+func ignoresAllChanges(raw block) bool {
+	return raw.has("id")
+}
