@@ -48,7 +48,14 @@ func loadArchive(data []byte) (*helmchart.Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read it as a chart's .tgz archive: %w", err)
 	}
-	return loadFiles(files)
+	loaded, err := loadFiles(files)
+	if err != nil {
+		return nil, err
+	}
+	if missing := missingDependencies(loaded); len(missing) > 0 {
+		return nil, fmt.Errorf("the archive lacks its dependency %s in charts/; package it after helm dependency build", missing[0].Name)
+	}
+	return loaded, nil
 }
 
 // loadFolder reads a chart as Helm does, except that no link may lead out of boundary, if there is one.

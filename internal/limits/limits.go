@@ -7,6 +7,8 @@ const (
 	FileBytes = 32 << 20
 	// SourceBytes bounds all files of a source together, before and after expansion.
 	SourceBytes = 256 << 20
+	// DownloadBytes bounds one download: a file, an archive or a chart repository's index.
+	DownloadBytes = 128 << 20
 	// Files bounds the files of a source, which links can multiply.
 	Files = 200_000
 	// Objects bounds the objects of a profile.

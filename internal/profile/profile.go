@@ -10,12 +10,10 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kustomize"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/overlay"
@@ -75,9 +73,11 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 	if l.overlay, err = overlay.New(args.Overlay, args.Namespace); err != nil {
 		return nil, err
 	}
-	if err := l.locate(ctx, downloads); err != nil {
+	place, err := downloads.Locate(ctx, args.Source)
+	if err != nil {
 		return nil, err
 	}
+	l.source, l.options.Boundary = place.Path, place.Root
 	p, err := l.loadWithSecrets(ctx, secrets)
 	if err != nil {
 		return nil, err
@@ -88,6 +88,7 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 	}
 	p.Warnings = append(p.Warnings, unused...)
 	p.markSensitiveFiles(secrets)
+	p.Warnings = append(p.Warnings, place.Warnings...)
 	p.Warnings = append(p.Warnings, l.likelyMistakes(p)...)
 	manifest.Sort(p.Objects)
 	return p, nil
@@ -98,18 +99,6 @@ type loader struct {
 	manifests []string
 	options   expand.Options
 	overlay   *overlay.Overlay
-}
-
-// locate turns a git address into a folder.
-func (l *loader) locate(ctx context.Context, downloads *download.Client) (err error) {
-	switch _, absent := os.Stat(l.source); {
-	case absent == nil:
-	case gitsource.IsAddress(l.source):
-		l.options.Boundary, l.source, err = downloads.Checkout(ctx, l.source)
-	case strings.Contains(l.source, "://"):
-		err = fmt.Errorf("%s: the only remote sources are git addresses; put git:: before one", gitsource.Redact(l.source))
-	}
-	return err
 }
 
 // load returns, with an error, what it could load in spite of it.
