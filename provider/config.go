@@ -22,7 +22,7 @@ import (
 type config struct {
 	// cluster is nil while there is no cluster yet: the block has unknown values, or host is "".
 	cluster *cluster.Cluster
-	// fields is nil while one of them is unknown.
+	// fields is nil while one of them, or a registry block, is unknown. Nothing is expanded until then.
 	fields    *expand.Cluster
 	downloads *download.Client
 	// refreshed shows that this process serves a plan: Terraform refreshes nothing during an apply.
@@ -49,7 +49,7 @@ func configure(d *schema.ResourceData, downloads *download.Client) *config {
 		verboseApplies: on("verbose_applies"),
 		display:        readDisplay(d),
 	}
-	if raw.known("cluster_name", "region", "environment", "account_name", "account_id", "cluster_version", "config_path") {
+	if raw.known("cluster_name", "region", "environment", "account_name", "account_id", "cluster_version", "config_path", "registry") {
 		c.fields = &expand.Cluster{
 			Name:           raw.text("cluster_name"),
 			Region:         raw.text("region"),

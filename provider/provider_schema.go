@@ -52,6 +52,8 @@ func providerSchema() map[string]*schema.Schema {
 			}},
 		},
 
+		"registry": registrySchema(),
+
 		"auto_create_namespaces": withDefault(true, flag("Create missing namespaces, at apply. They are never deleted.")),
 		"allow_deletes":          withDefault(true, flag("If `false`, nothing is ever deleted or recreated, whatever a policy says.")),
 		"force_diffs":            withDefault(true, flag("If `false`, do not look for drift: compare only secret-bearing objects and those whose manifests changed.")),

@@ -39,7 +39,9 @@ func NewServer() *Server {
 		ResourcesMap: map[string]*schema.Resource{"kubeapply_profile": resource},
 		ConfigureContextFunc: func(_ context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
 			s.Close() // Under --debug-server, one process serves many runs.
-			return configure(d, &s.downloads), nil
+			var err error
+			s.downloads.Registries, err = readRegistries(block{d.GetRawConfig()})
+			return configure(d, &s.downloads), new(report).finish("A registry block is not valid", err)
 		},
 	})
 	return s

@@ -88,17 +88,17 @@ func TestFetchRefusesBadLocalCharts(t *testing.T) {
 	large := check.Folder(t, check.Files{"Chart.yaml": appChartYAML, "large": ""})
 	check.NoError(t, os.Truncate(large+"/large", 101<<20))
 	for want, name := range map[string]string{
-		"set repository and version":           "ingress-nginx",
-		"not a chart":                          t.TempDir(),
-		"not its Chart.yaml":                   large + "/Chart.yaml",
-		"limit of 100 MB":                      large,
-		"a folder that contains it":            linked("."),
-		"link: the link leads out":             "git::file://" + linked(large+"/Chart.yaml"),
-		"cannot read it as a chart's":          check.Folder(t, check.Files{"a.tgz": "text"}) + "/a.tgz",
-		"references parent directory":          archived(check.Files{"app/Chart.yaml": appChartYAML, "app/../../x": ""}),
-		"lacks its dependency db":              archived(check.Files{"app/Chart.yaml": appChartYAML + "dependencies: [{name: db}]"}),
-		"cannot load values.yaml":              archived(check.Files{"app/Chart.yaml": appChartYAML, "app/values.yaml": "["}),
-		`apiVersion "v9"; only v1 and v2 are ": check.Folder(t, check.Files{"Chart.yaml": strings.Replace(appChartYAML, "v2", "v9", 1)}),
+		"set repository and version":   "ingress-nginx",
+		"not a chart":                  t.TempDir(),
+		"not its Chart.yaml":           large + "/Chart.yaml",
+		"limit of 100 MB":              large,
+		"a folder that contains it":    linked("."),
+		"link: the link leads out":     "git::file://" + linked(large+"/Chart.yaml"),
+		"cannot read it as a chart's":  check.Folder(t, check.Files{"a.tgz": "text"}) + "/a.tgz",
+		"references parent directory":  archived(check.Files{"app/Chart.yaml": appChartYAML, "app/../../x": ""}),
+		"lacks its dependency db":      archived(check.Files{"app/Chart.yaml": appChartYAML + "dependencies: [{name: db}]"}),
+		"cannot load values.yaml":      archived(check.Files{"app/Chart.yaml": appChartYAML, "app/values.yaml": "["}),
+		"only v1 and v2 are supported": check.Folder(t, check.Files{"Chart.yaml": strings.Replace(appChartYAML, "v2", "v9", 1)}),
 	} {
 		_, err := fetchInRun(t, Reference{Name: name})
 		check.Error(t, err, want)
@@ -228,13 +228,13 @@ func TestFetchRefusesBadIndexes(t *testing.T) {
 	testrepository.Isolate(t)
 	server := testrepository.Start(t)
 	for index, want := range map[string]string{
-		"<html><body>Sign in</body></html>":                        "HTML page",
-		"just text":                                                "not the index of a chart repository",
-		`{"message": "moved"}`:                                     "not the index of a chart repository",
-		"entries: {ap: [], other: []}":                             `no chart "app"; the nearest are ap, other`,
-		"entries: {app: [null, {version: 1.0.0}]}":                 "gives no URL",
-		"entries: {app: [{version: 1.0.0, urls: [gone.tgz]}]}":     "/gone.tgz: the server answered 404",
-		"entries: {app: [{version: 1.0.0, urls: [index.yaml]}]}":   "cannot read it as a chart's",
+		"<html><body>Sign in</body></html>":                         "HTML page",
+		"just text":                                                 "not the index of a chart repository",
+		`{"message": "moved"}`:                                      "not the index of a chart repository",
+		"entries: {ap: [], other: []}":                              `no chart "app"; the nearest are ap, other`,
+		"entries: {app: [null, {version: 1.0.0}]}":                  "gives no URL",
+		"entries: {app: [{version: 1.0.0, urls: [gone.tgz]}]}":      "/gone.tgz: the server answered 404",
+		"entries: {app: [{version: 1.0.0, urls: [index.yaml]}]}":    "cannot read it as a chart's",
 		"entries: {app: [{version: 1.0.0, urls: ['file:///a/b']}]}": "unsupported protocol",
 	} {
 		server.Put("/index.yaml", []byte(index))
