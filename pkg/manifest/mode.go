@@ -10,6 +10,9 @@ import (
 // AnnotationMode says that an object belongs to someone else, and what the profile may do to it.
 const AnnotationMode = "kubeapply/mode"
 
+// AnnotationPatched is written on an object that ModePatch has changed. It records what each field was.
+const AnnotationPatched = "kubeapply/patched"
+
 // Mode is the value of AnnotationMode. With "", the profile owns the object.
 type Mode string
 

@@ -1,0 +1,209 @@
+// Package partial works out how to patch an object that belongs to someone else, and how to undo
+// that. It makes no requests.
+//
+// Each patched field has an entry in a record on the object, with the value that it had before the
+// first patch. Undoing restores that value. Giving up ownership, as server-side apply would, leaves
+// a shared field as it is and resets any other to its default.
+package partial
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// Manager is the field manager that patches are written as. It differs from that of whole objects,
+// so that a patch takes no other field from a profile that holds the object.
+const Manager = "kubeapply-patch"
+
+// Patch is what one profile wants of an object.
+type Patch struct {
+	// Content is the tidied partial object. Fields that the profile has patched and that are not in
+	// it are undone, so nil undoes everything.
+	Content map[string]any
+	// Profile is the profile's ID. With "", nothing is undone and nothing is taken over.
+	Profile string
+	// TakeOver makes the profile answerable for fields that another has already set to the same
+	// value. The other is usually an earlier attempt to create this profile.
+	TakeOver bool
+	// Keep says that the profile is about to own the object. The fields in Content are then neither
+	// written nor undone, and leave the record.
+	Keep bool
+}
+
+// Edit is the outcome of a Patch.
+type Edit struct {
+	// Content is the whole object as it is to be written, with the record.
+	Content map[string]any
+	// Fields holds the paths that the patch sets or undoes.
+	Fields *fields.Set
+	// Warnings name paths, and never values.
+	Warnings []string
+}
+
+// Edit applies the patch to a live object. preview is the server's answer to a dry run of the edit
+// that was made without one. It tells which new lists have keys, and what the server will store, so
+// only an edit that was made with a preview may be written.
+func (p Patch) Edit(live, preview map[string]any) (Edit, error) {
+	r, err := readRecord(live)
+	if err != nil {
+		return Edit{}, err
+	}
+	e := &editor{
+		Patch: p, record: r, live: live, content: live, preview: preview, touched: &fields.Set{},
+		ours: managed(live, isOurs), theirs: managed(live, func(entry metav1.ManagedFieldsEntry) bool { return !isOurs(entry) }),
+	}
+	e.forgetIfRecreated()
+	if e.settings, err = settingsOf(p.Content, e.shape()); err != nil {
+		return Edit{}, err
+	}
+	e.undoDropped()
+	if !p.Keep {
+		for _, s := range e.settings {
+			if err := e.set(s); err != nil {
+				return Edit{}, err
+			}
+		}
+	}
+	e.noteDefaults()
+	e.mark()
+	content, err := e.record.writeTo(e.content)
+	return Edit{Content: content, Fields: e.touched, Warnings: e.warnings}, err
+}
+
+// editor holds one Edit while it is being made.
+type editor struct {
+	Patch
+	live, preview map[string]any
+	// ours is what Manager owns in the live object, and theirs what other managers own.
+	ours, theirs *fields.Set
+	settings     []setting
+
+	content map[string]any
+	record  record
+	touched *fields.Set
+	// left holds the fields that were not undone, because they have changed or are to be kept.
+	left     []field
+	warnings []string
+}
+
+func isOurs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Manager }
+
+func managed(content map[string]any, match func(metav1.ManagedFieldsEntry) bool) *fields.Set {
+	return fields.OwnedBy((&unstructured.Unstructured{Object: content}).GetManagedFields(), match)
+}
+
+// shape includes the record, which remembers the keys of a list that a patch has emptied.
+func (e *editor) shape() *fields.Set {
+	shape := e.ours.Union(e.theirs).Union(managed(e.preview, isOurs))
+	recorded := &fields.Set{}
+	for _, f := range e.record.Fields {
+		for i, name := range f.Path.Path {
+			if name.FieldName == nil {
+				recorded.Insert(f.Path.Path[:i+1])
+			}
+		}
+	}
+	return shape.Union(recorded)
+}
+
+// forgetIfRecreated drops what a copied record says of fields that the new object has from its owner.
+func (e *editor) forgetIfRecreated() {
+	if uid := tree.String(e.live, "metadata", "uid"); uid != e.record.UID {
+		e.record.UID = uid
+		e.record.Fields = slices.DeleteFunc(e.record.Fields, func(f field) bool { return !e.isAsWritten(f) })
+		e.record.Added = slices.DeleteFunc(e.record.Added, func(p path) bool { return !e.record.hasFieldIn(p.Path) })
+	}
+}
+
+func (e *editor) set(s setting) error {
+	current, f := fields.At(e.content, s.path), e.record.find(s.path)
+	if s.isBare() && current != nil {
+		e.takeOver(f, false)
+		return nil
+	}
+	changes := !reflect.DeepEqual(current, e.stored(s))
+	if changes {
+		e.warnOfLosses(s, current, f)
+	}
+	e.touched.Insert(s.path)
+	if f == nil && !changes && e.isSecret(s.path) {
+		return nil // The value could not be recorded, and needs no undoing.
+	}
+	if f == nil {
+		f = e.remember(s.path, current)
+	}
+	e.takeOver(f, changes)
+	if err := e.makeParents(s); err != nil {
+		return err
+	}
+	e.content = fields.Put(e.content, s.path, s.value)
+	e.noteWritten(f, e.stored(s))
+	return nil
+}
+
+// stored returns what the server makes of a setting. It writes 0.5 as 500m, and leaves false out.
+func (e *editor) stored(s setting) any {
+	if e.preview == nil {
+		return s.value
+	}
+	return fields.At(e.preview, s.path)
+}
+
+func (e *editor) remember(at fields.Path, current any) *field {
+	f := field{Path: path{at}, Was: current}
+	if current != nil && e.isSecret(at) {
+		f.Was, f.Withheld = nil, true
+	}
+	if last := len(at) - 1; at[last].FieldName == nil {
+		f.Index = max(fields.Position(fields.At(e.content, at[:last]), at[last]), 0)
+	}
+	e.record.Fields = append(e.record.Fields, f)
+	return &e.record.Fields[len(e.record.Fields)-1]
+}
+
+// takeOver leaves a field to another profile that sets the same value. Otherwise the two would take
+// it from each other in every apply.
+func (e *editor) takeOver(f *field, changes bool) {
+	if f != nil && e.Profile != "" && (changes || e.TakeOver || f.Profile == "") {
+		f.Profile = e.Profile
+	}
+}
+
+// makeParents notes the maps, lists and items that a setting needs and the object lacks.
+func (e *editor) makeParents(s setting) error {
+	for i := 1; i < len(s.path) && s.value != nil; i++ {
+		parent := fields.At(e.content, s.path[:i])
+		_, isMap := parent.(map[string]any)
+		_, isList := parent.([]any)
+		switch needsMap := s.path[i].FieldName != nil; {
+		case parent == nil:
+			e.record.noteAdded(s.path[:i])
+		case needsMap && !isMap || !needsMap && !isList:
+			return fmt.Errorf("%s is of another type in the patch than in the object", describe(s.path[:i]))
+		}
+	}
+	return nil
+}
+
+// noteDefaults records what the server adds because of the patch. Such a default can make the
+// earlier value invalid, as rollingUpdate does for the strategy Recreate.
+func (e *editor) noteDefaults() {
+	for at := range managed(e.preview, isOurs).All() {
+		isOutermost := fields.At(e.content, at) == nil && fields.At(e.content, at[:len(at)-1]) != nil
+		if isOutermost && !fields.HasPrefix(at, annotationsPath) && !e.isInPatchedField(at) {
+			e.record.noteAdded(at)
+		}
+	}
+	slices.SortStableFunc(e.record.Added, func(a, b path) int { return a.Compare(b.Path) })
+}
+
+func (e *editor) isInPatchedField(at fields.Path) bool {
+	return slices.ContainsFunc(e.record.Fields, func(f field) bool { return fields.HasPrefix(at, f.Path.Path) })
+}

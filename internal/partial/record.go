@@ -1,0 +1,130 @@
+package partial
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// record is what manifest.AnnotationPatched holds. It is kept on the object, since a create that
+// fails saves no state. Live clusters hold this format, so later releases must read it.
+type record struct {
+	// UID tells whether the annotation was copied to a recreated object.
+	UID string `json:"uid"`
+	// Fields are in the order in which they were first written.
+	Fields []field `json:"fields"`
+	// Added holds the maps, lists and items that were made to hold those fields, and the defaults
+	// that the server set because of them.
+	Added []path `json:"added,omitempty"`
+	// Marked says that a patch, and not the owner, has marked the object as sensitive.
+	Marked bool `json:"marked,omitempty"`
+}
+
+// field is one patched field, or one added or removed item of a list.
+type field struct {
+	Path path `json:"path"`
+	// Profile is the one that undoes the change.
+	Profile string `json:"profile,omitempty"`
+	// Was is the value before the first patch, and nil if there was none. Withheld says instead that
+	// it was secret. Index is the place of a list's item.
+	Was      any  `json:"was,omitempty"`
+	Withheld bool `json:"withheld,omitempty"`
+	Index    int  `json:"index,omitempty"`
+	// Wrote is the digest of what the server stored, or "" if that is secret.
+	Wrote string `json:"wrote,omitempty"`
+	// Sensitive says that the field may hold a write-only value, which only the mark hides.
+	Sensitive bool `json:"sensitive,omitempty"`
+}
+
+// path is written as a list of the names that managedFields uses, such as "f:spec".
+type path struct{ fields.Path }
+
+func (p path) MarshalJSON() ([]byte, error) {
+	names := make([]string, len(p.Path))
+	for i, name := range p.Path {
+		var err error
+		if names[i], err = fieldpath.SerializePathElement(name); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(names)
+}
+
+func (p *path) UnmarshalJSON(data []byte) error {
+	var names []string
+	if err := json.Unmarshal(data, &names); err != nil {
+		return err
+	}
+	for _, text := range names {
+		name, err := fieldpath.DeserializePathElement(text)
+		if err != nil {
+			return err
+		}
+		p.Path = append(p.Path, name)
+	}
+	return nil
+}
+
+func (p path) isValid() bool { return len(p.Path) > 0 && p.Path[0].FieldName != nil }
+
+var recordPath = []string{"metadata", "annotations", manifest.AnnotationPatched}
+
+func readRecord(live map[string]any) (r record, err error) {
+	text := tree.String(live, recordPath...)
+	if text == "" {
+		return r, nil
+	}
+	// Unlike encoding/json, this keeps integers exact.
+	if utiljson.Unmarshal([]byte(text), &r) != nil ||
+		slices.ContainsFunc(r.Fields, func(f field) bool { return !f.Path.isValid() }) ||
+		slices.ContainsFunc(r.Added, func(p path) bool { return !p.isValid() }) {
+		return r, fmt.Errorf("its annotation %s is damaged, so what its patched fields were is not known; remove the annotation to go on", manifest.AnnotationPatched)
+	}
+	return r, nil
+}
+
+// mostBytes leaves the object's other annotations some of the 256 KiB that the server allows.
+const mostBytes = 200 << 10
+
+// writeTo returns content with the record, or with none if there is nothing left to undo.
+func (r record) writeTo(content map[string]any) (map[string]any, error) {
+	if len(r.Fields) == 0 {
+		if content = tree.Without(content, recordPath...); tree.IsEmpty(tree.Get(content, recordPath[:2]...)) {
+			content = tree.Without(content, recordPath[:2]...)
+		}
+		return content, nil
+	}
+	text, err := json.Marshal(r)
+	if len(text) > mostBytes {
+		return nil, fmt.Errorf("the values that the patch overwrites are larger than the %d KB that can be kept in an annotation, "+
+			"so it could not be undone; declare the whole object instead", mostBytes>>10)
+	}
+	return tree.With(content, string(text), recordPath...), err
+}
+
+// find returns nil for a path that no patch has written.
+func (r record) find(at fields.Path) *field {
+	for i := range r.Fields {
+		if r.Fields[i].Path.Equals(at) {
+			return &r.Fields[i]
+		}
+	}
+	return nil
+}
+
+func (r record) hasFieldIn(at fields.Path) bool {
+	return slices.ContainsFunc(r.Fields, func(f field) bool { return fields.HasPrefix(f.Path.Path, at) })
+}
+
+func (r *record) noteAdded(at fields.Path) {
+	if !slices.ContainsFunc(r.Added, func(p path) bool { return p.Equals(at) }) {
+		r.Added = append(r.Added, path{at.Copy()})
+	}
+}

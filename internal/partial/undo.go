@@ -1,0 +1,108 @@
+package partial
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// undoDropped restores the fields that the profile has patched and no longer sets. It goes
+// backwards, so that removed items return to their places.
+func (e *editor) undoDropped() {
+	before := len(e.record.Fields)
+	for i, f := range slices.Backward(slices.Clone(e.record.Fields)) {
+		isSet := slices.ContainsFunc(e.settings, func(s setting) bool { return s.path.Equals(f.Path.Path) })
+		switch {
+		case e.Profile == "" || f.Profile != e.Profile || isSet && !e.Keep:
+			continue
+		case isSet || !e.isAsWritten(f):
+			e.left = append(e.left, f)
+		case f.Withheld:
+			e.left = append(e.left, f)
+			e.warn(f.Path.Path, "stays as it was patched, since its earlier value was secret and was not recorded")
+		default:
+			e.restore(f)
+		}
+		e.record.Fields = slices.Delete(e.record.Fields, i, i+1)
+	}
+	if len(e.record.Fields) < before {
+		e.removeAdded()
+	}
+}
+
+// isAsWritten reports whether nobody has changed a field since it was patched. A secret value has no
+// digest, but whoever changes a field becomes its manager.
+func (e *editor) isAsWritten(f field) bool {
+	at := f.Path.Path
+	if f.Wrote != "" {
+		return f.Wrote == manifest.Digest(fields.At(e.content, at))
+	}
+	return e.ours.Has(e.ownedAs(at))
+}
+
+// ownedAs returns the path under which managers own a field. That is the field's own, unless it is
+// in an atomic map, such as a nodeSelector.
+func (e *editor) ownedAs(at fields.Path) fields.Path {
+	all := e.ours.Union(e.theirs)
+	for i := 1; i < len(at); i++ {
+		if all.Has(at[:i]) && fields.Under(all, at[:i]).Empty() && !tree.IsEmpty(fields.At(e.live, at[:i])) {
+			return at[:i]
+		}
+	}
+	return at
+}
+
+func (e *editor) restore(f field) {
+	at := f.Path.Path
+	last := len(at) - 1
+	// A field is not put back into an item, such as a container, that its owner has since removed.
+	for i := range last {
+		if at[i].FieldName == nil && fields.At(e.content, at[:i+1]) == nil {
+			return
+		}
+	}
+	e.touched.Insert(at)
+	if at[last].FieldName != nil || f.Was == nil || fields.At(e.content, at) != nil {
+		e.content = fields.Put(e.content, at, f.Was)
+		return
+	}
+	items, _ := fields.At(e.content, at[:last]).([]any)
+	e.content = fields.Put(e.content, at[:last], slices.Insert(slices.Clone(items), min(max(f.Index, 0), len(items)), f.Was))
+}
+
+// removeAdded takes away, from the inside out, what was added for fields that are now undone. The
+// server sets again the defaults that other fields still need.
+func (e *editor) removeAdded() {
+	for i, added := range slices.Backward(slices.Clone(e.record.Added)) {
+		at := added.Path
+		if e.record.hasFieldIn(at) || !e.Keep && e.setsFieldIn(at) {
+			continue
+		}
+		e.record.Added = slices.Delete(e.record.Added, i, i+1)
+		value := fields.At(e.content, at)
+		isEmpty := tree.IsEmpty(value) || reflect.DeepEqual(value, fields.Bare(at[len(at)-1]))
+		if !e.setsFieldIn(at) && (isEmpty || e.holdsOnlyDefaults(at)) {
+			e.touched.Insert(at)
+			e.content = fields.Put(e.content, at, nil)
+		}
+	}
+}
+
+func (e *editor) setsFieldIn(at fields.Path) bool {
+	return slices.ContainsFunc(e.settings, func(s setting) bool { return s.value != nil && fields.HasPrefix(s.path, at) })
+}
+
+// holdsOnlyDefaults relies on the server, which gives defaults to the manager whose write caused them.
+// The annotations have none, but may hold the record of another profile.
+func (e *editor) holdsOnlyDefaults(at fields.Path) bool {
+	hasLeftField := slices.ContainsFunc(e.left, func(f field) bool {
+		return fields.HasPrefix(f.Path.Path, at) && fields.At(e.content, f.Path.Path) != nil
+	})
+	// To own an atomic map says only who wrote to it last.
+	_, isMap := fields.At(e.content, at).(map[string]any)
+	isOurs := !fields.Under(e.ours, at).Empty() || !isMap && e.ours.Has(at)
+	return isOurs && !hasLeftField && !e.theirs.Has(at) && fields.Under(e.theirs, at).Empty() && !at.Equals(annotationsPath)
+}

@@ -1,0 +1,69 @@
+package partial
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+func (e *editor) warn(at fields.Path, format string, args ...any) {
+	// A write-only value can be the key of a list's item.
+	if i := slices.IndexFunc(at, func(name fieldpath.PathElement) bool { return name.FieldName == nil }); i >= 0 && (isMarked(e.live) || isMarked(e.Content)) {
+		e.warnings = append(e.warnings, fmt.Sprintf("a field in %s %s", describe(at[:i]), fmt.Sprintf(format, args...)))
+		return
+	}
+	e.warnings = append(e.warnings, describe(at)+" "+fmt.Sprintf(format, args...))
+}
+
+// warnOfLosses is for a setting that changes the current value. f is the field's entry, if it has one.
+func (e *editor) warnOfLosses(s setting, current any, f *field) {
+	if f == nil && current != nil && e.isSecret(s.path) {
+		e.warn(s.path, "is secret, so its present value is not recorded and cannot be restored")
+	}
+	if dropped := droppedItems(current, e.stored(s)); dropped > 0 && s.value != nil && (f == nil || !e.isAsWritten(*f)) {
+		e.warn(s.path, "is a list that is replaced whole, which drops %s of its owner; repeat in the patch those that should stay",
+			plaintext.Count(dropped, "item"))
+	}
+	if holder := manifest.Annotation(e.live, manifest.AnnotationProfile); holder != "" && holder != e.Profile && e.holderSets(s.path) {
+		e.warn(s.path, "is also set by the profile %s, which has the object, so each will undo the other; "+
+			"change it there, or list it there under %s", holder, manifest.AnnotationIgnoreFields)
+	}
+	for _, other := range e.record.Fields {
+		if other.Profile != "" && e.Profile != "" && other.Profile != e.Profile && overlap(other.Path.Path, s.path) && e.isAsWritten(other) {
+			e.warn(s.path, "is patched differently by the profile %s; if that still exists, each will undo the other", other.Profile)
+			break
+		}
+	}
+}
+
+func droppedItems(before, after any) (count int) {
+	old, _ := before.([]any)
+	updated, _ := after.([]any)
+	for _, item := range old {
+		if !slices.ContainsFunc(updated, func(other any) bool { return reflect.DeepEqual(item, other) }) {
+			count++
+		}
+	}
+	return count
+}
+
+// holderSets reports whether the profile that has the object would revert a change at a path.
+func (e *editor) holderSets(at fields.Path) bool {
+	held := managed(e.live, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == holderManager })
+	owned := e.ownedAs(at)
+	if !held.Has(owned) && fields.Under(held, owned).Empty() {
+		return false
+	}
+	ignored, _ := tree.ParsePaths(manifest.Annotation(e.live, manifest.AnnotationIgnoreFields)) // Its profile has checked them.
+	return !slices.ContainsFunc(ignored, func(path tree.Path) bool { return fields.At(path.Remove(e.live), owned) == nil })
+}
+
+const holderManager = "kubeapply"
