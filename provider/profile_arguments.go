@@ -61,7 +61,7 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 	}
 	// Validation cannot see a value that was unknown at the time.
 	if args.Source == "" && (raw.has("source") || !raw.has("manifests")) {
-		return nil, errors.New("source is empty; set it to a folder, a file or a git address, or set manifests instead")
+		return nil, errors.New("source is empty; set it to a folder, a file, a git address or a URL, or set manifests instead")
 	}
 	for i, text := range raw.texts("values") {
 		args.Values = append(args.Values, profile.Text{Name: fmt.Sprintf("values[%d]", i), Value: text})

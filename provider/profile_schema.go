@@ -33,7 +33,8 @@ func profileResource() *schema.Resource {
 
 func profileSchema() map[string]*schema.Schema {
 	s := map[string]*schema.Schema{
-		"source": text("A folder, a file, or a git address such as `git::https://example.com/org/repo//path?ref=v1`. " +
+		"source": text("A folder, a file, a git address such as `git::https://example.com/org/repo//path?ref=v1`, " +
+			"or the URL of a file or an archive, such as `https://example.com/app.tar.gz//path?checksum=sha256:HEX`. " +
 			"Changing it is an update, and a destroy does not need it."),
 		"manifests":      texts("YAML texts to apply as they are, beside or instead of `source`. They are kept in the state."),
 		"exclude":        texts("Globs, relative to `source` and with `**`, of files that are not manifests."),

@@ -19,8 +19,8 @@ const (
 provider would, and checks that the result parses. It can also diff the result against a
 cluster, and apply it. It keeps no inventory, and so never prunes.
 
-PATH is a folder, a file or a git address. Each flag is also a variable: KAEXPAND_CLUSTER
-for --cluster, and so on. Errors exit 2.`
+PATH is a folder, a file, a git address or a URL. Each flag is also a variable:
+KAEXPAND_CLUSTER for --cluster, and so on. Errors exit 2.`
 
 	examples = `  # Write the expanded files to a folder
   kaexpand manifests --environment staging -p version=1.4 -j replicas=3 -o out

@@ -51,7 +51,7 @@ func IsHook(object *manifest.Object) bool {
 }
 
 // ReadHook reads the annotations as Helm does: a weight that is not a number is 0, a hook with an
-// unknown event never runs, and a CRD is never deleted.
+// unknown event never runs, and a CRD is never deleted. Unlike Helm, it spares a Namespace too.
 func ReadHook(object *manifest.Object) Hook {
 	hook := Hook{Object: object}
 	for _, word := range words(object, AnnotationHook) {
@@ -64,7 +64,7 @@ func ReadHook(object *manifest.Object) Hook {
 	if weight, err := strconv.Atoi(manifest.Annotation(object.Content, annotationWeight)); err == nil {
 		hook.Weight = weight
 	}
-	if policies := words(object, annotationDeletePolicy); object.ID.Kind != "CustomResourceDefinition" {
+	if policies := words(object, annotationDeletePolicy); object.ID.Kind != "CustomResourceDefinition" && object.ID.Kind != "Namespace" {
 		hook.DeleteBefore = policies == nil || slices.Contains(policies, "before-hook-creation")
 		hook.DeleteOnSuccess = slices.Contains(policies, "hook-succeeded")
 		hook.DeleteOnFailure = slices.Contains(policies, "hook-failed")
