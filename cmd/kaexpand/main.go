@@ -28,6 +28,9 @@ KAEXPAND_CLUSTER for --cluster, and so on. Errors exit 2.`
   # Print one YAML stream, in apply order
   kaexpand manifests -f values.yaml -o -
 
+  # Check the objects, with no cluster
+  kaexpand manifests -f values.yaml --validate --cluster-version 1.34
+
   # See what would change, and apply it if you agree
   kaexpand manifests -f values.yaml --kubeconfig ~/.kube/config --apply
 
@@ -49,6 +52,7 @@ type app struct {
 	terraformFile  string
 	address        string
 
+	validation validateFlags
 	output     string
 	diff       bool
 	apply      bool
@@ -87,6 +91,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")
 	flags.StringVar(&a.address, "address", "", "the `ADDRESS` of that profile; without it, the profiles are listed")
 	flags.StringVarP(&a.output, "output", "o", "", "the `DIR` to write to, or - for one YAML stream (default: a new temporary folder)")
+	a.validation.register(flags)
 	flags.BoolVar(&a.diff, "diff", false, "show what an apply would change")
 	flags.BoolVar(&a.apply, "apply", false, "show the diff, ask, and apply")
 	flags.BoolVar(&a.yes, "yes", false, "apply without asking")
@@ -102,10 +107,12 @@ func (a *app) run(ctx context.Context, args []string) error {
 	switch {
 	case len(args) > 1 || len(args) == 0 && a.terraformFile == "":
 		return cli.Usage(a.command, "give one PATH, or --from-terraform")
+	case len(a.validation.schemas) > 0 && !a.validation.on:
+		return cli.Usage(a.command, "--schemas needs --validate")
 	case a.address != "" && a.terraformFile == "":
 		return cli.Usage(a.command, "--address needs --from-terraform")
-	case a.terraformFile != "" && a.address == "" && (a.diff || a.apply):
-		return cli.Usage(a.command, "--diff and --apply need the --address of a profile")
+	case a.terraformFile != "" && a.address == "" && (a.diff || a.apply || a.validation.on):
+		return cli.Usage(a.command, "--validate, --diff and --apply need the --address of a profile")
 	case a.terraformFile != "" && a.address == "":
 		a.status.Note("Give one of these profiles as --address:")
 		return listProfiles(a.terraformFile)
@@ -134,13 +141,18 @@ func (a *app) run(ctx context.Context, args []string) error {
 		}
 	}
 
+	if a.validation.on {
+		if err := a.validate(ctx, arguments, loaded, &downloads); err != nil {
+			return err
+		}
+	}
 	if !arguments.Overlay.IsEmpty() && a.output != "-" {
 		if loaded.Files, err = overlaidFiles(loaded); err != nil {
 			return err
 		}
 	}
 	online := a.diff || a.apply
-	if a.output != "" || !online {
+	if a.output != "" || !online && !a.validation.on {
 		if err := a.write(arguments.Source, loaded); err != nil {
 			return err
 		}

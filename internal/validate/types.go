@@ -85,9 +85,14 @@ func unknownField(path, name string, known []string) finding {
 
 // suggest names the candidate that is at most a slip of the hand away, or returns "".
 func suggest(name string, candidates []string) string {
-	best, limit := "", 1+len(name)/4
+	best, limit := "", min((len(name)+2)/4, 3)
+	letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
 	for _, candidate := range slices.Backward(slices.Sorted(slices.Values(candidates))) {
-		if distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil); distance <= min(limit, 3) {
+		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil)
+		if distance == 2 && letters(name) == letters(candidate) {
+			distance = 1 // Two letters are swapped.
+		}
+		if distance <= limit {
 			best, limit = candidate, distance
 		}
 	}

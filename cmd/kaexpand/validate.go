@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/validate"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+type validateFlags struct {
+	on      bool
+	schemas []string
+}
+
+func (v *validateFlags) register(flags *pflag.FlagSet) {
+	flags.BoolVar(&v.on, "validate", false, "check the objects with no cluster, for the Kubernetes of --cluster-version (default: the newest known)")
+	flags.StringArrayVar(&v.schemas, "schemas", nil, "a `PATH` with further CRDs for --validate; repeats")
+}
+
+func (a *app) validate(ctx context.Context, arguments profile.Arguments, loaded *profile.Profile, downloads *download.Client) error {
+	schemas, err := loadSchemas(ctx, a.validation.schemas, downloads)
+	if err != nil {
+		return err
+	}
+	unused, err := unusedValues(arguments, loaded)
+	if err != nil {
+		return err
+	}
+	objects := loaded.Objects
+	a.status.Progress("Validating", 0, 0)
+	warnings, err := validate.Objects(ctx, validate.Input{Objects: objects, Texts: textsOf(arguments, loaded), Schemas: schemas, Version: arguments.Cluster.Version})
+	a.status.Done()
+	for _, warning := range slices.Concat(unused, warnings) {
+		a.status.Note("Warning: %s", warning)
+	}
+	if err == nil {
+		a.status.Note("No errors in %s.", plaintext.Count(len(objects), "object"))
+	}
+	return err
+}
+
+func loadSchemas(ctx context.Context, paths []string, downloads *download.Client) (objects []*manifest.Object, err error) {
+	for _, path := range paths {
+		loaded, err := profile.Load(ctx, profile.Arguments{Source: path}, downloads)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(loaded.Objects, func(o *manifest.Object) bool { return o.ID.GroupKind() == manifest.KindCRD }) {
+			return nil, fmt.Errorf("%s: --schemas needs CustomResourceDefinitions, and there are none here", path)
+		}
+		objects = append(objects, loaded.Objects...)
+	}
+	return objects, nil
+}
+
+func textsOf(arguments profile.Arguments, loaded *profile.Profile) (texts []manifest.Text) {
+	for _, file := range loaded.Files {
+		if file.Manifest {
+			texts = append(texts, manifest.Text{Name: file.Source, Data: file.Data, Lines: file.Lines})
+		}
+	}
+	for i, text := range arguments.Manifests {
+		texts = append(texts, manifest.Text{Name: fmt.Sprintf("manifests[%d]", i), Data: []byte(text)})
+	}
+	return texts
+}
+
+func unusedValues(arguments profile.Arguments, loaded *profile.Profile) ([]string, error) {
+	arguments.Values = append(slices.Clip(arguments.Values), profile.Text{Name: "sensitive values", Value: arguments.SensitiveValues})
+	values, err := arguments.MergedParameters()
+	if err != nil || len(values) == 0 {
+		return nil, err
+	}
+	files := slices.Clone(loaded.Files)
+	present := map[string]bool{}
+	for _, file := range files {
+		present[file.Path] = true
+	}
+	for _, dir := range arguments.TemplatePaths {
+		snippets, err := expand.Read(dir)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, snippets...)
+	}
+	var templates validate.Templates
+	for _, file := range files {
+		// An included template that is excluded, or outside the source, is not at hand, and may use any value.
+		if slices.ContainsFunc(file.Includes, func(path string) bool { return !present[path] }) {
+			return nil, nil
+		}
+		if file.Text != nil {
+			templates.Texts = append(templates.Texts, file.Text)
+		} else if !file.Manifest {
+			templates.Texts = append(templates.Texts, file.Data)
+		}
+	}
+	return validate.UnusedValues(values, templates), nil
+}
