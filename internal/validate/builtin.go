@@ -102,8 +102,11 @@ var mergeSchemas = sync.OnceValue(func() managedfields.TypeConverter { return ap
 // checkListKeys finds what server-side apply refuses in a list, such as two variables of one name.
 func checkListKeys(o *manifest.Object, content map[string]any) (findings []finding) {
 	_, err := mergeSchemas().ObjectToTyped(&unstructured.Unstructured{Object: content})
-	refusals, _ := errors.AsType[typed.ValidationErrors](err) // Any other error is about a kind without such a schema.
+	refusals, _ := errors.AsType[typed.ValidationErrors](err)
 	for _, refusal := range refusals {
+		if strings.HasPrefix(refusal.ErrorMessage, "schema error") {
+			continue // client-go has no merge schema for this kind.
+		}
 		f := finding{field: strings.TrimPrefix(refusal.Path, "."), text: refusal.ErrorMessage}
 		if hidesValues(o) {
 			f.field, _, _ = strings.Cut(f.field, "[")
