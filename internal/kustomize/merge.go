@@ -69,8 +69,54 @@ func toNode(value any, schema *openapi.ResourceSchema) (*yaml.RNode, error) {
 	if err != nil {
 		return nil, err
 	}
-	node := &yaml.Node{}
-	return yaml.NewRNode(node), node.Encode(value)
+	return yaml.NewRNode(nodeOf(value)), nil
+}
+
+// nodeOf builds the nodes itself, since the YAML encoder does not read back every text that it writes.
+func nodeOf(value any) *yaml.Node {
+	switch value := value.(type) {
+	case map[string]any:
+		node := &yaml.Node{Kind: yaml.MappingNode}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			node.Content = append(node.Content, nodeOf(key), nodeOf(value[key]))
+		}
+		return node
+	case []any:
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range value {
+			node.Content = append(node.Content, nodeOf(item))
+		}
+		return node
+	case string:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Style: yaml.DoubleQuotedStyle, Value: value}
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagNull, Value: "null"}
+	}
+	// Numbers and booleans keep their types as JSON.
+	text, _ := json.Marshal(value)
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: scalarTag, Value: string(text)}
+}
+
+const scalarTag = "!json"
+
+func valueOf(node *yaml.Node) (value any) {
+	switch {
+	case node.Kind == yaml.MappingNode:
+		entries := map[string]any{}
+		for pair := range slices.Chunk(node.Content, 2) {
+			entries[pair[0].Value] = valueOf(pair[1])
+		}
+		return entries
+	case node.Kind == yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			items[i] = valueOf(item)
+		}
+		return items
+	case node.Tag == yaml.NodeTagString || utiljson.Unmarshal([]byte(node.Value), &value) != nil:
+		return node.Value
+	}
+	return value
 }
 
 var wrongKind = regexp.MustCompile(`expected (\w+)Node but got (\w+)Node`)
@@ -90,15 +136,8 @@ func merge(object, partial *yaml.RNode) (merged map[string]any, err error) {
 		}
 		return nil, errors.New("the patch does not have the shape of the object, or $patch is not delete, replace or merge")
 	}
-	var value any
-	if err := node.YNode().Decode(&value); err != nil {
-		return nil, errors.New("the patch does not have the shape of the object")
-	}
-	encoded, err := json.Marshal(value)
-	if err == nil {
-		err = utiljson.Unmarshal(encoded, &merged)
-	}
-	return merged, err
+	merged, _ = valueOf(node.YNode()).(map[string]any)
+	return merged, nil
 }
 
 // setAside holds the parts of an object that a patch does not mention. Kustomize rebuilds every list

@@ -1,6 +1,7 @@
 package overlay_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -294,5 +295,20 @@ func TestPatchFiles(t *testing.T) {
 	} {
 		_, err := overlay.ReadPatch("p.yaml", text)
 		check.Error(t, err, want)
+	}
+}
+
+func TestAMergeKeepsEveryTextAsItIs(t *testing.T) {
+	for _, text := range []string{"", "null", "~", "yes", "0644", "1e3", "2024-01-01", "<<", "\ta\nb", "\n a", " a\n\tb \n\n", "a\r\nb", "\u0085\x7f\x00", "é😀"} {
+		quoted, err := json.Marshal(text)
+		check.NoError(t, err)
+		object := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": {"hostname": %s, "containers": [{"name": "a", "image": %[1]s}]}}`, quoted)
+		patch := fmt.Sprintf(`{"spec": {"subdomain": %s, "containers": [{"name": "a", "args": [%[1]s]}], "nodeSelector": {"k": %[1]s}}}`, quoted)
+		objects, _, err := run(t, object, patches(overlay.Patch{Content: patch, Target: "Pod"}))
+		check.NoError(t, err)
+		check.Equal(t, tree.Map(objects[0].Content, "spec"), map[string]any{
+			"hostname": text, "subdomain": text, "nodeSelector": map[string]any{"k": text},
+			"containers": []any{map[string]any{"name": "a", "image": text, "args": []any{text}}},
+		})
 	}
 }
