@@ -1,8 +1,12 @@
 package provider
 
 import (
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
@@ -33,7 +37,7 @@ func (r *report) warn(summary string, lines []string) {
 	}
 }
 
-// finish returns the diagnostics, with one error that lists every fault.
+// finish returns the diagnostics, with one error that lists every problem.
 func (r *report) finish(summary string, err error) diag.Diagnostics {
 	if err == nil {
 		return r.diagnostics
@@ -43,4 +47,36 @@ func (r *report) finish(summary string, err error) diag.Diagnostics {
 
 func diagnostic(severity diag.Severity, summary string, lines []string) diag.Diagnostic {
 	return diag.Diagnostic{Severity: severity, Summary: summary, Detail: plaintext.Indent(plaintext.Printable(strings.Join(lines, "\n")))}
+}
+
+// givenWarnings remembers the warnings of one run, over all profiles.
+type givenWarnings struct {
+	mu sync.Mutex
+	// details holds the different details that each title has had.
+	details map[string][]string
+}
+
+// blankDigits writes a binary number in white space.
+var blankDigits = strings.NewReplacer("0", "\t", "1", " ")
+
+// keepApart makes the titles of warnings differ where their details do. Terraform shows only the
+// first warning of each title, which would hide those of all other profiles. It prints the
+// profile's address under each, so the difference is only trailing white space.
+func (w *givenWarnings) keepApart(diagnostics []*tfprotov5.Diagnostic) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.details == nil {
+		w.details = map[string][]string{}
+	}
+	for _, d := range diagnostics {
+		if d.Severity != tfprotov5.DiagnosticSeverityWarning {
+			continue
+		}
+		if !slices.Contains(w.details[d.Summary], d.Detail) {
+			w.details[d.Summary] = append(w.details[d.Summary], d.Detail)
+		}
+		if i := slices.Index(w.details[d.Summary], d.Detail); i > 0 {
+			d.Summary += blankDigits.Replace(strconv.FormatInt(int64(i), 2))
+		}
+	}
 }

@@ -2,6 +2,8 @@ package provider_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,4 +27,19 @@ func TestByDefaultACreateIsCutAndAnUpdateIsWhole(t *testing.T) {
 	diffs := s.plan().diffs()
 	s.says(diffs, "+  key499: new")
 	check.Lacks(t, diffs, "omitted")
+}
+
+func TestEachProfilesWarningIsShownUnderAPlainTitle(t *testing.T) {
+	each(t, map[string]string{"terraform": "terraform", "tofu": "tofu"}, func(s *scene, program string) {
+		s.Program = program
+		s.createNamespace()
+		s.create(configMap("c0", ""), configMap("c1", ""), configMap("c2", ""), configMap("c3", ""))
+		s.write("manifests/a.gotpl.yaml", configMap("c{{ .Parameters.index }}", ""))
+		s.profile("count = 4\nparameters = { index = count.index }")
+		output := s.plan().output
+		s.says(output, "ConfigMap/$NS/c0", "ConfigMap/$NS/c1", "ConfigMap/$NS/c2", "ConfigMap/$NS/c3")
+		titles := regexp.MustCompile(`Warning: Adopting.*\S`).FindAllString(output, -1)
+		check.Equal(s, len(titles), 4)
+		check.Equal(s, len(slices.Compact(titles)), 1)
+	})
 }

@@ -4,10 +4,7 @@ package provider
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"slices"
-	"sync"
 
 	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/go-cty/cty/msgpack"
@@ -25,13 +22,12 @@ type Server struct {
 	profileType cty.Type
 	downloads   download.Client
 
-	mu       sync.Mutex
-	warnings map[string][]string // the details given so far, by summary
+	warnings givenWarnings
 }
 
 // NewServer returns the provider, ready to be served.
 func NewServer() *Server {
-	s := &Server{warnings: map[string][]string{}}
+	s := &Server{}
 	resource := profileResource()
 	s.profileType = resource.CoreConfigSchema().ImpliedType()
 	s.GRPCProviderServer = schema.NewGRPCProviderServer(&schema.Provider{
@@ -83,7 +79,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 		}
 		response.Diagnostics = append(response.Diagnostics, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
 	}
-	s.keepApart(response.Diagnostics)
+	s.warnings.keepApart(response.Diagnostics)
 	if response.PlannedState != nil {
 		err = s.recordPlan(request, response, result.attributes)
 	}
@@ -107,7 +103,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 	if err != nil {
 		return nil, err
 	}
-	s.keepApart(response.Diagnostics)
+	s.warnings.keepApart(response.Diagnostics)
 	if result.attributes != nil {
 		response.Private = request.PlannedPrivate
 		response.NewState, err = s.withAttributes(request.PriorState, result.attributes)
@@ -124,22 +120,4 @@ func (s *Server) withAttributes(profile *tfprotov5.DynamicValue, changed map[str
 	maps.Copy(attributes, changed)
 	encoded, err := msgpack.Marshal(cty.ObjectVal(attributes), s.profileType)
 	return &tfprotov5.DynamicValue{MsgPack: encoded}, err
-}
-
-// keepApart numbers warnings that differ only in their detail. Of those with one summary,
-// Terraform shows only the first.
-func (s *Server) keepApart(diagnostics []*tfprotov5.Diagnostic) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, d := range diagnostics {
-		if d.Severity != tfprotov5.DiagnosticSeverityWarning {
-			continue
-		}
-		if !slices.Contains(s.warnings[d.Summary], d.Detail) {
-			s.warnings[d.Summary] = append(s.warnings[d.Summary], d.Detail)
-		}
-		if i := slices.Index(s.warnings[d.Summary], d.Detail); i > 0 {
-			d.Summary = fmt.Sprintf("%s (%d)", d.Summary, i+1)
-		}
-	}
 }
