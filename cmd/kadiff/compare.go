@@ -69,7 +69,7 @@ func (a *app) compare(oldPath, newPath string) ([]result, error) {
 		old, existed := before.texts[name]
 		updated, exists := after.texts[name]
 		if old != updated || existed != exists {
-			secret := before.secrets.covers(name, old) || after.secrets.covers(name, updated) || manifest.MayHoldSecret([]byte(old+updated))
+			secret := before.secrets().covers(name, old) || after.secrets().covers(name, updated) || manifest.MayHoldSecret([]byte(old+updated))
 			results = append(results, newResult(name, a.compareTexts(name, old, updated, secret), existed, exists))
 		}
 	}

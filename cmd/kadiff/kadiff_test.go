@@ -16,7 +16,7 @@ import (
 var shared check.Shared
 
 func TestMain(m *testing.M) {
-	os.Exit(shared.Run(m, "", "./cmd/kadiff"))
+	os.Exit(shared.Run(m, "", ".", "./cmd/kadiff"))
 }
 
 func kadiff(dir string, env []string, args ...string) testprogram.Result {
@@ -89,6 +89,7 @@ func TestFlagsVariablesAndExitCodes(t *testing.T) {
 	for args, want := range map[string]string{
 		"a": "give OLD and NEW", "a absent": "absent: no such file", "a dir": "two folders or two files",
 		"dir dir": `dir/bad.yaml:5: duplicate key "data"`, "a b --format=xml": "text or json", "a b --max-size=-1": "negative",
+		"a b --plan=a": "no OLD and NEW", "a b --fail-on=risk": "need --plan", "a b --format=markdown": "need --plan", "--plan=a --fail-on=deletes": "any of delete,",
 	} {
 		result := kadiff(dir, nil, strings.Fields(args)...)
 		check.Equal(t, result.Code, 2)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"regexp"
+	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -16,8 +17,9 @@ import (
 type side struct {
 	objects map[manifest.Key]namedObject
 	// texts holds the files that are no manifests, by relative path.
-	texts   map[string]string
-	secrets secrets
+	texts map[string]string
+	// secrets is worked out on first use, since most comparisons have no text that differs.
+	secrets func() secrets
 }
 
 type namedObject struct {
@@ -42,15 +44,20 @@ func (a *app) read(root string, isFile bool) (side, error) {
 	}
 	s := side{objects: map[manifest.Key]namedObject{}, texts: map[string]string{}}
 	var all []*manifest.Object
+	var generators []string // the texts that can make objects
 	var errs []error
 	for _, file := range files {
 		text, base := plaintext.Decode(file.Data), path.Base(file.Path)
-		named := (isFile || manifest.HasExtension(base) || kubectlName.MatchString(base)) && !file.Template && !kustomization.MatchString(base)
+		generates := file.Template || kustomization.MatchString(base)
+		named := (isFile || manifest.HasExtension(base) || kubectlName.MatchString(base)) && !generates
 		if named && absent.Match(text) {
 			continue
 		}
 		if !named || !isManifest(text) {
 			s.texts[file.Path] = string(text)
+			if generates {
+				generators = append(generators, s.texts[file.Path])
+			}
 			continue
 		}
 		objects, err := manifest.Parse(manifest.Text{Name: file.Source, Data: text})
@@ -66,12 +73,12 @@ func (a *app) read(root string, isFile bool) (side, error) {
 			a.status.Note("%s: %s", file.Source, plaintext.Count(len(objects), "object"))
 		}
 	}
-	s.secrets = findSecrets(all, s.texts)
+	s.secrets = sync.OnceValue(func() secrets { return findSecrets(all, generators) })
 	errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	return s, errors.Join(errs...)
 }
 
-// isManifest tells a manifest, in which a fault is an error, from somebody's configuration, which
+// isManifest tells a manifest, in which a mistake is an error, from somebody's configuration, which
 // is compared as text.
 func isManifest(text []byte) bool {
 	for doc, err := range yamldoc.Documents(text) {

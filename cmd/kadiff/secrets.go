@@ -21,7 +21,7 @@ type secrets struct {
 	makers []string
 }
 
-func findSecrets(objects []*manifest.Object, texts map[string]string) (s secrets) {
+func findSecrets(objects []*manifest.Object, generators []string) (s secrets) {
 	for _, object := range objects {
 		if !manifest.IsSecret(object.Content) {
 			continue
@@ -31,9 +31,8 @@ func findSecrets(objects []*manifest.Object, texts map[string]string) (s secrets
 			s.values = append(s.values, string(decoded))
 		}
 	}
-	for name, text := range texts {
-		isMaker := expand.OutputPath(name) != name || kustomization.MatchString(path.Base(name))
-		if isMaker && manifest.MayHoldSecret([]byte(text)) {
+	for _, text := range generators {
+		if manifest.MayHoldSecret([]byte(text)) {
 			s.makers = append(s.makers, text)
 		}
 	}

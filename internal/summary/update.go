@@ -12,12 +12,10 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// Phrases that kadiff looks for.
-const (
-	LabelsOnly      = "labels only"
-	AnnotationsOnly = "annotations only"
-	restartsPods    = "restarts pods"
-)
+// LabelsOnly describes an update that changes nothing else.
+const LabelsOnly = "labels only"
+
+const restartsPods = "restarts pods"
 
 // mostValues is how many changed images a line spells out.
 const mostValues = 3
@@ -51,7 +49,7 @@ func (u Update) String() string {
 	case "labels":
 		return LabelsOnly
 	case "annotations":
-		return AnnotationsOnly
+		return "annotations only"
 	}
 	return text
 }

@@ -1,0 +1,143 @@
+package main_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testterraform"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
+)
+
+// project is a Terraform configuration, with the provider installed as `make install` does it.
+type project struct {
+	testing.TB
+	*testterraform.Workspace
+}
+
+func newProject(t *testing.T, program string, files check.Files) project {
+	t.Helper()
+	t.Parallel()
+	const provider = "terraform-provider-kubeapply"
+	home := t.TempDir()
+	plugins := filepath.Join(home, ".terraform.d/plugins", version.Address, version.Number, runtime.GOOS+"_"+runtime.GOARCH)
+	check.NoError(t, os.MkdirAll(plugins, 0o755))
+	check.NoError(t, os.Link(filepath.Join(shared.Programs, provider), filepath.Join(plugins, provider)))
+	files["versions.tf"] = testterraform.Requirements
+	p := project{t, testterraform.InHome(program, check.Folder(t, files), home)}
+	check.Succeeds(t, p.Run("init"))
+	return p
+}
+
+func providerBlock(arguments string) string {
+	return fmt.Sprintf("provider \"kubeapply\" {\nconfig_path = %q\n%s\n}\n", shared.Cluster.Kubeconfig, arguments)
+}
+
+func (p project) write(name, text string) {
+	p.Helper()
+	check.NoError(p, testprogram.WriteFiles(p.Dir, check.Files{name: text}))
+}
+
+// plan writes plan.json, even of a plan that fails.
+func (p project) plan(args ...string) {
+	p.Helper()
+	p.Run(append([]string{"plan", "-out=tfplan"}, args...)...)
+	shown := p.Run("show", "-json", "tfplan")
+	check.NoError(p, shown.Err())
+	p.write("plan.json", shown.Stdout)
+}
+
+// reports requires the text report to have the parts, and to meet exactly these conditions.
+func (p project) reports(conditions string, parts ...string) {
+	p.Helper()
+	result := kadiff(p.Dir, nil, "--plan=plan.json", "--format=text", "--fail-on=delete,recreate,risk,unknown")
+	check.Contains(p, result.Output(), parts...)
+	var met []string
+	for _, match := range regexp.MustCompile(`--fail-on (\w+) is met`).FindAllStringSubmatch(result.Stderr, -1) {
+		met = append(met, match[1])
+	}
+	check.Equal(p, strings.Join(met, ","), conditions)
+	check.Equal(p, result.Code, min(len(met), 1))
+}
+
+const claim = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: uploads}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`
+
+func TestAProfileIsReportedThroughItsLife(t *testing.T) {
+	for _, program := range []string{"terraform", "tofu"} {
+		t.Run(program, func(t *testing.T) {
+			p := newProject(t, program, check.Files{
+				"provider.tf": providerBlock(""),
+				"main.tf": `variable "later" { default = false }
+resource "terraform_data" "later" { input = var.later }
+resource "kubeapply_profile" "web" {
+  source     = "manifests"
+  namespace  = "life-` + program + `"
+  parameters = var.later ? { later = terraform_data.later.output } : {}
+}`,
+				"manifests/claim.yaml": claim,
+			})
+			p.plan()
+			p.reports("", "1 to create", "+kind: PersistentVolumeClaim")
+			check.Equal(t, kadiff(p.Dir, nil, "--plan=plan.json", "--exit-code").Code, 1)
+			check.Succeeds(t, p.Run("apply", "tfplan"))
+			p.plan()
+			p.reports("", "No profile changes.")
+			check.Succeeds(t, kadiff(p.Dir, nil, "--plan=plan.json", "--exit-code"))
+
+			p.plan("-var=later=true")
+			p.reports("unknown", "its changes are unknown until apply")
+			p.plan("-replace=kubeapply_profile.web")
+			p.reports("delete,recreate,risk", "kubeapply_profile.web is replaced", "recreate PersistentVolumeClaim/")
+			p.plan("-destroy")
+			p.reports("delete,risk", "kubeapply_profile.web is destroyed", "[deletes data]")
+			p.write("provider.tf", providerBlock("allow_deletes = false"))
+			p.plan("-destroy")
+			p.reports("", "1 to orphan")
+
+			p.write("manifests/claim.yaml", "kind: [")
+			p.plan()
+			p.write("state.json", p.Run("show", "-json").Stdout)
+			for file, want := range map[string]string{"plan.json": "the plan failed", "state.json": "a state, not a plan", "tfplan": "terraform show -json", "absent": "no such file"} {
+				result := kadiff(p.Dir, nil, "--plan", file)
+				check.Equal(t, result.Code, 2)
+				check.Equal(t, result.Stdout, "")
+				check.Contains(t, result.Stderr, file+": ", want)
+			}
+		})
+	}
+}
+
+func TestNoSecretOfThePlanFileIsShown(t *testing.T) {
+	p := newProject(t, "terraform", check.Files{
+		"main.tf": providerBlock(`token = "canary-token"`) + `variable "password" {
+  default   = "canary-variable"
+  sensitive = true
+}
+resource "kubeapply_profile" "web" {
+  source     = "manifests"
+  values     = [yamlencode({ variable = var.password })]
+  parameters = { marked = sensitive("canary-parameter"), inSecret = "canary-secret", token = "canary-token", plain = "visible" }
+}`,
+		"manifests/a.gotpl.yaml": configMap("secrets", `"{{ .Parameters.variable }} {{ .Parameters.marked }} {{ .Parameters.token }} {{ .Parameters.plain }}"`),
+		"manifests/b.gotpl.yaml": strings.ReplaceAll(secret(`"{{ .Parameters.inSecret }}"`), "db", "secrets"),
+	})
+	p.plan()
+	check.Contains(t, check.Read(t, filepath.Join(p.Dir, "plan.json")), "canary-variable canary-parameter canary-token visible")
+	for _, format := range []string{"text", "markdown", "json"} {
+		output := check.Succeeds(t, kadiff(p.Dir, nil, "--plan=plan.json", "--format", format))
+		check.Contains(t, output, "(sensitive) (sensitive) (sensitive) visible")
+		check.Lacks(t, output, "canary", "Y2FuYXJ5")
+	}
+}
+
+func TestKadiffLinksNoClusterClient(t *testing.T) {
+	t.Parallel()
+	check.Lacks(t, check.Succeeds(t, testprogram.Run(exec.Command("go", "list", "-deps", "."))), "k8s.io/client-go/rest", "k8s.io/api/", "helm.sh/")
+}

@@ -1,0 +1,100 @@
+package planreport
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/risk"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/summary"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Terraform does not let a provider describe a destroy, or the half of a replacement that is one.
+// So what they remove is worked out here, from the state and the deletion policies.
+
+// recorded is the part of an inventory's entry that decides whether its object is deleted.
+type recorded struct {
+	ID     manifest.ID
+	Policy manifest.Policy
+}
+
+func recordedObjects(state tfshow.Attributes) ([]recorded, error) {
+	var inventory struct {
+		Version int
+		Objects []recorded
+	}
+	if state.Inventory == "" {
+		return nil, nil
+	}
+	if json.Unmarshal([]byte(state.Inventory), &inventory) != nil || inventory.Version != 1 {
+		return nil, errors.New("its inventory cannot be read; use the kadiff that was released with the provider")
+	}
+	return inventory.Objects, nil
+}
+
+// successorOf returns the profile that has the address once the plan is applied, if any.
+func successorOf(plan *tfshow.Plan, change tfshow.ProfileChange) tfshow.Attributes {
+	if !change.Deposed {
+		return change.After
+	}
+	for _, other := range plan.Profiles {
+		if other.Address == change.Address && !other.Deposed {
+			return other.After
+		}
+	}
+	return tfshow.Attributes{}
+}
+
+// addRemovals adds the lines that a profile's changes attribute cannot have.
+func addRemovals(lines map[manifest.ID]summary.Line, change tfshow.ProfileChange, successor tfshow.Attributes) error {
+	action, policy, why := profileAction(change), change.Before.DeletionPolicy, "the profile is destroyed"
+	switch action {
+	case actionUpdate:
+		// Even while changes is unknown, resources may tell what leaves the profile.
+		if change.After.Changes != nil || successor.Resources == nil {
+			return nil
+		}
+		policy, why = change.After.DeletionPolicy, ""
+	case actionReplace:
+		why = "the profile is replaced"
+	}
+	objects, err := recordedObjects(change.Before)
+	if err != nil {
+		return err
+	}
+	declared := map[manifest.Key]manifest.ID{}
+	for text := range successor.Resources {
+		var id manifest.ID
+		if err := id.UnmarshalText([]byte(text)); err != nil {
+			return err
+		}
+		declared[id.Key] = id
+	}
+
+	deletesFirst := slices.Equal(change.Actions, []string{"delete", "create"})
+	for _, object := range objects {
+		id, stays := declared[object.ID.Key]
+		kept := action == actionForget || change.NoDeletes || cmp.Or(object.Policy, manifest.Policy(policy)) == manifest.PolicyOrphan
+		risks := risk.OfDeleting(object.ID.Key)
+		switch {
+		case stays && (kept || !deletesFirst):
+			// The successor adopts it, and its own line says what changes.
+		case stays:
+			lines[id] = summary.Line{Action: actionRecreate, Detail: why, Risks: addRisks(risks, lines[id].Risks)}
+		case kept:
+			lines[object.ID] = summary.Line{Action: actionOrphan}
+		default:
+			lines[object.ID] = summary.Line{Action: actionDelete, Detail: why, Risks: risks}
+		}
+	}
+	return nil
+}
+
+func addRisks(some, others []risk.Risk) []risk.Risk {
+	return slices.DeleteFunc(slices.Clone(risk.All), func(r risk.Risk) bool {
+		return !slices.Contains(some, r) && !slices.Contains(others, r)
+	})
+}

@@ -1,0 +1,95 @@
+package tfshow
+
+import (
+	"encoding/json"
+	"regexp"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+type stateModule struct {
+	Resources []struct {
+		Type      string
+		Values    json.RawMessage
+		Sensitive any `json:"sensitive_values"`
+	}
+	Children []stateModule `json:"child_modules"`
+}
+
+// credential matches the names of providers' arguments that hold one. The file does not say which
+// arguments of a provider are sensitive.
+var credential = regexp.MustCompile(`(token|password|secret|_key|credentials|client_certificate|proxy_url)$`)
+
+// secrets returns the sensitive texts of a plan, whose whole text is given too.
+func (f *planFile) secrets(text []byte) []string {
+	var found secretTexts
+	for _, r := range f.Changes {
+		found.addResource(r.Type, r.Change.Before, r.Change.BeforeSensitive)
+		found.addResource(r.Type, r.Change.After, r.Change.AfterSensitive)
+	}
+	// Data sources that have been read are only here.
+	for modules := []stateModule{f.PriorState.Values.Root}; len(modules) > 0; modules = append(modules[1:], modules[0].Children...) {
+		for _, r := range modules[0].Resources {
+			found.addResource(r.Type, r.Values, r.Sensitive)
+		}
+	}
+
+	var declared struct {
+		Configuration struct {
+			Root struct {
+				Variables map[string]struct{ Sensitive bool }
+			} `json:"root_module"`
+		}
+	}
+	_ = json.Unmarshal(text, &declared) // The same text has been parsed already.
+	for name, variable := range declared.Configuration.Root.Variables {
+		found.add(f.Variables[name].Value, variable.Sensitive)
+	}
+	for _, provider := range f.Configuration.Providers {
+		calls, _ := f.Configuration.callsTo(provider.Module)
+		for name, expression := range provider.Expressions {
+			value, _ := f.evaluate(expression, calls)
+			found.add(value, credential.MatchString(name))
+		}
+	}
+	return found
+}
+
+type secretTexts []string
+
+func (s *secretTexts) addResource(kind string, values json.RawMessage, marks any) {
+	var attributes map[string]any
+	_ = decode(values, &attributes) // A resource that is absent on this side has no secrets.
+	if kind == resourceType {
+		// It is sensitive only so that plans do not print it.
+		attributes = tree.Without(attributes, "inventory")
+	}
+	s.add(attributes, marks)
+}
+
+// add collects the strings of a value that are marked. marks mirrors the value, with true for each
+// part that is sensitive as a whole.
+func (s *secretTexts) add(value, marks any) {
+	switch value := value.(type) {
+	case string:
+		if marks == true {
+			*s = append(*s, value)
+		}
+	case map[string]any:
+		for key, child := range value {
+			if inner, ok := marks.(map[string]any); ok {
+				s.add(child, inner[key])
+			} else {
+				s.add(child, marks)
+			}
+		}
+	case []any:
+		for i, child := range value {
+			if inner, ok := marks.([]any); ok {
+				s.add(child, tree.At(inner, i))
+			} else {
+				s.add(child, marks)
+			}
+		}
+	}
+}
