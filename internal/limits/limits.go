@@ -1,5 +1,6 @@
 // Package limits holds the bounds on input. Each is far above real use, and exists so that a
-// runaway input is refused by name before it exhausts memory. docs/guides/sources.md lists them.
+// runaway input is refused by name before it exhausts memory. Run bounds the time and memory of
+// whatever passes them. docs/guides/sources.md lists them all.
 package limits
 
 const (
@@ -15,9 +16,14 @@ const (
 	Objects = 50_000
 	// Nesting bounds the depth of YAML, and of templates that include each other.
 	Nesting = 200
-	// Values bounds the lines, commas and brackets of one file, each of which can start a value that
-	// takes a hundred times its size in memory.
+	// TemplateNesting bounds the depth of a template's blocks and pipelines.
+	TemplateNesting = 10_000
+	// Values bounds the lines, dashes, commas and brackets of one file, each of which can start a
+	// value that takes a hundred times its size in memory.
 	Values = 3_000_000
+	// Indentation bounds the depths of a file's values, added up. A diff indents each by its depth,
+	// so a small file in flow style could take gigabytes to show.
+	Indentation = 100_000_000
 	// AliasGrowth bounds how many times larger YAML aliases may make a file.
 	AliasGrowth = 1000
 	// ListItems bounds a list that a template function builds.

@@ -121,7 +121,7 @@ func nodes(data []byte) iter.Seq2[*yaml.Node, *Error] {
 		// Files that were joined with cat keep their byte-order marks.
 		text := bytes.ReplaceAll(plaintext.Decode(data), []byte("\n\ufeff"), []byte("\n"))
 		if countValues(text) > limits.Values {
-			yield(nil, overLimit(1, "the file has more than the limit of %d lines, commas and brackets; split it", limits.Values))
+			yield(nil, overLimit(1, "the file has more than the limit of %d lines, dashes, commas and brackets; split it", limits.Values))
 			return
 		}
 		if objects := jsonNodes(text); objects != nil {
@@ -132,11 +132,15 @@ func nodes(data []byte) iter.Seq2[*yaml.Node, *Error] {
 			}
 			return
 		}
-		decoder := yaml.NewDecoder(bytes.NewReader(text))
+		decoder := yaml.NewDecoder(stoppable{bytes.NewReader(text)})
 		for {
 			var document yaml.Node
 			err := decoder.Decode(&document)
 			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err != nil && limits.OutOfMemory() {
+				yield(nil, outOfMemory(1))
 				return
 			}
 			if err != nil {
@@ -150,11 +154,24 @@ func nodes(data []byte) iter.Seq2[*yaml.Node, *Error] {
 	}
 }
 
-func countValues(text []byte) (count int) {
-	for _, mark := range []string{"\n", ",", "[", "{"} {
-		count += bytes.Count(text, []byte(mark))
+// stoppable ends a parse, which takes no context, when memory runs short.
+type stoppable struct{ io.Reader }
+
+func (s stoppable) Read(buffer []byte) (int, error) {
+	if limits.OutOfMemory() {
+		return 0, limits.ErrExceeded
 	}
-	return count
+	return s.Reader.Read(buffer)
+}
+
+func countValues(text []byte) int {
+	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
+	// A dash usually has a line of its own, and then they start one value together.
+	return max(count("\n"), count("- ")+count("? ")) + count(",") + count("[") + count("{")
+}
+
+func outOfMemory(line int) *Error {
+	return overLimit(line, "not read, since an expansion has run out of memory")
 }
 
 func overLimit(line int, format string, args ...any) *Error {

@@ -19,7 +19,7 @@ func jsonNodes(text []byte) []*yaml.Node {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !utf8.Valid(text) {
 		return nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder := json.NewDecoder(stoppable{bytes.NewReader(text)})
 	decoder.UseNumber()
 	open := []*yaml.Node{{}}
 	line, counted := 1, int64(0)

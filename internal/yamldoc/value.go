@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strconv"
@@ -16,6 +17,8 @@ type builder struct {
 	aliasLine   int // the outermost alias being copied, or 0
 	// aliasRoom is how many more bytes aliases may add.
 	aliasRoom int
+	// indentation is the sum of the depths of the values so far.
+	indentation int
 }
 
 // valueBytes is what a value counts for besides its text.
@@ -55,6 +58,12 @@ func (b *builder) value(node *yaml.Node, depth int) (any, *Error) {
 func (b *builder) charge(node *yaml.Node, depth int) *Error {
 	if depth > limits.Nesting {
 		return tooDeep(node.Line)
+	}
+	if limits.OutOfMemory() {
+		return outOfMemory(node.Line)
+	}
+	if b.indentation += depth; b.indentation > limits.Indentation {
+		return overLimit(cmp.Or(b.aliasLine, node.Line), "the file has too many deeply nested values: their depths add up to more than the limit of %d", limits.Indentation)
 	}
 	if b.aliasLine == 0 {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
@@ -30,7 +31,7 @@ const itemBytes = 16
 
 // nesting matches the functions that put values inside others, and so can make a cycle, or a
 // value that is small in memory but vast when printed.
-var nesting = regexp.MustCompile(`(?i)^(must)?(list|tuple|append|push|prepend|concat|dict|set|merge|mergeOverwrite)$`)
+var nesting = regexp.MustCompile(`(?i)^(must)?(list|tuple|append|push|prepend|concat|dict|merge|mergeOverwrite)$`)
 
 // wrap keeps a template function from exhausting memory or time without writing a byte, as
 // `until 1000000000` or a result that doubles in a loop would. It stops the template by a panic,
@@ -49,6 +50,9 @@ func (b *budget) wrap(name string, function any) any {
 	nests := nesting.MatchString(name)
 	signature := reflect.FuncOf(slices.Collect(inner.Type().Ins()), outs, inner.Type().IsVariadic())
 	return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
+		if err := b.cancelled(); err != nil {
+			panic(err)
+		}
 		checkSize(predictSize(name, args))
 		results := call(args)
 		result := results[0]
@@ -58,8 +62,13 @@ func (b *budget) wrap(name string, function any) any {
 		switch {
 		case decodes && result.IsValid():
 			results[0] = reflect.ValueOf(tree.MapScalars(result.Interface(), wholeAsInt))
+		case name == "set":
+			// Any new cycle passes through the new value. To count the whole map in each round
+			// would make a loop that fills it quadratic.
+			b.spendOn(args[2].Interface())
+			checkSize(0, float64(result.Len()))
 		case nests && result.IsValid():
-			b.spend(0, countItems(result.Interface(), 0, 0))
+			b.spendOn(result.Interface())
 		case result.Kind() == reflect.String:
 			b.spend(result.Len(), 0)
 		case result.Kind() == reflect.Slice:
@@ -76,27 +85,45 @@ func (b *budget) spend(bytes, items int) {
 	}
 }
 
-// countItems adds the items in a value to count. It stops once that is past the limit.
-func countItems(value any, count, depth int) int {
+// spendOn counts a value that may hold one list or text many times over, as it would be printed.
+func (b *budget) spendOn(value any) {
+	var s size
+	s.add(value, 0)
+	if s.bytes > limits.SourceBytes {
+		panic(fmt.Errorf("the result is %w of %d MB", errOverLimit, limits.SourceBytes>>20))
+	}
+	b.spend(0, s.items)
+}
+
+type size struct{ bytes, items int }
+
+// add stops once the items are past the limit.
+func (s *size) add(value any, depth int) {
 	if depth > limits.Nesting {
 		panic(fmt.Errorf("the result nests %w of %d levels; does it contain itself?", errOverLimit, limits.Nesting))
 	}
-	add := func(child any) {
-		if count <= limits.ListItems {
-			count = countItems(child, count+1, depth+1)
+	addChild := func(child any) {
+		if s.items <= limits.ListItems {
+			s.items++
+			s.add(child, depth+1)
 		}
 	}
 	switch value := value.(type) {
 	case []any:
 		for _, child := range value {
-			add(child)
+			addChild(child)
 		}
 	case map[string]any:
 		for _, child := range value {
-			add(child)
+			addChild(child)
 		}
+	case string:
+		s.bytes += len(value)
+	case []int:
+		s.bytes += len(value) * itemBytes
+	case []string:
+		s.bytes += len(value) * itemBytes
 	}
-	return count
 }
 
 func checkSize(bytes, items float64) {
@@ -108,7 +135,8 @@ func checkSize(bytes, items float64) {
 	}
 }
 
-// predictSize knows the functions whose result can be far larger than their arguments.
+// predictSize knows the functions whose result can be far larger than their arguments. One call of
+// them could take all memory before limits.Run sees it.
 func predictSize(name string, args []reflect.Value) (bytes, items float64) {
 	number := func(value reflect.Value) float64 { return float64(value.Int()) }
 	switch name {
@@ -118,6 +146,15 @@ func predictSize(name string, args []reflect.Value) (bytes, items float64) {
 		return number(args[0]) * float64(1+strings.Count(args[1].String(), "\n")), 0
 	case "replace":
 		return float64(strings.Count(args[2].String(), args[0].String())) * float64(args[1].Len()), 0
+	case "wrapWith":
+		return float64(args[1].Len()) * float64(args[2].Len()) / max(number(args[0]), 1), 0
+	case "regexReplaceAll", "mustRegexReplaceAll", "regexReplaceAllLiteral", "mustRegexReplaceAllLiteral":
+		return replacedSize(args[0].String(), args[1].String(), args[2].Len()), 0
+	case "split", "splitList":
+		return 0, float64(strings.Count(args[1].String(), args[0].String()))
+	case "printf":
+		values, _ := args[1].Interface().([]any)
+		return paddedSize(args[0].String(), values), 0
 	case "join":
 		if list := args[1].Elem(); list.Kind() == reflect.Slice {
 			return float64(args[0].Len()) * float64(list.Len()), 0
@@ -139,4 +176,55 @@ func predictSize(name string, args []reflect.Value) (bytes, items float64) {
 		}
 	}
 	return 0, 0
+}
+
+// replacedSize counts the matches only if the result could be too large.
+func replacedSize(pattern, text string, replacement int) float64 {
+	if float64(len(text)+1)*float64(replacement) <= limits.FileBytes {
+		return 0
+	}
+	expression, err := regexp.Compile(pattern)
+	if err != nil {
+		return 0
+	}
+	return float64(len(expression.FindAllStringIndex(text, limits.FileBytes/replacement+1))) * float64(replacement)
+}
+
+var (
+	// padding matches the part of a verb that may hold a width, a precision or an argument's index.
+	padding = regexp.MustCompile(`%%|%[-+# \d.*\[\]]+`)
+	digits  = regexp.MustCompile(`\d+`)
+)
+
+// paddedSize is the most that widths and repeated arguments can add to printf's result.
+func paddedSize(format string, args []any) (bytes float64) {
+	// Sprintf takes no larger width from an argument.
+	const widest = 1e6
+	verbs := padding.FindAllString(format, -1)
+	if len(verbs) == 0 {
+		return 0
+	}
+	var items, text, width float64
+	for _, arg := range args {
+		var s size
+		s.add(arg, 0)
+		if value := reflect.ValueOf(arg); value.Kind() == reflect.Slice {
+			s.items = max(s.items, value.Len())
+		} else if value.CanInt() {
+			width = max(width, min(math.Abs(float64(value.Int())), widest))
+		}
+		items, text = max(items, float64(s.items)), max(text, float64(s.bytes))
+	}
+	for _, verb := range verbs {
+		// A width pads each item of a list.
+		each := width * float64(strings.Count(verb, "*"))
+		for _, number := range digits.FindAllString(verb, -1) {
+			value, _ := strconv.ParseFloat(number, 64) // It is made of digits.
+			each += value
+		}
+		if bytes += each * max(items, 1); strings.Contains(verb, "[") {
+			bytes += text
+		}
+	}
+	return bytes
 }

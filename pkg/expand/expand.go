@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -71,7 +72,15 @@ type Result struct {
 
 // Expand reads a folder or a file and runs its templates, in filepath.Walk order and over one
 // .Parameters. It reports every template that fails, and then returns the other files with the error.
+//
+// Its time and memory are bounded: docs/guides/sources.md has the limits.
 func Expand(ctx context.Context, source string, options Options) (*Result, error) {
+	return limits.Run(ctx, paths.Display(source, options.Boundary), func(ctx context.Context) (*Result, error) {
+		return expand(ctx, source, options)
+	})
+}
+
+func expand(ctx context.Context, source string, options Options) (*Result, error) {
 	folder, err := readFolder(source, options.Boundary, options.Exclude)
 	if err != nil {
 		return nil, err
@@ -130,7 +139,7 @@ func Read(source string) ([]File, error) {
 func (f *folder) describe(in sourceFile) File {
 	return File{
 		Path: in.path, Source: f.name(in.path), Data: in.data, Mode: in.mode,
-		Template: isTemplate(in.path), Excluded: in.excluded,
+		Template: IsTemplate(in.path), Excluded: in.excluded,
 		Manifest: !in.excluded && (f.single || manifest.HasExtension(in.path)),
 	}
 }
@@ -156,7 +165,8 @@ func unmarkIncluded(files []File) error {
 
 const templateMark = ".gotpl."
 
-func isTemplate(name string) bool {
+// IsTemplate reports whether a file is named like a template.
+func IsTemplate(name string) bool {
 	return strings.Contains(path.Base(name), templateMark)
 }
 

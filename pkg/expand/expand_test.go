@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 )
@@ -180,4 +181,48 @@ func FuzzEveryLineOfOutputMapsToALineOfTheTemplate(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestATemplateThatWouldCrashOrHangIsRefused(t *testing.T) {
+	const nests = "src/z.gotpl.txt:1: actions nest past the limit"
+	for name, c := range map[string]struct{ template, want string }{
+		"nested ifs":          {strings.Repeat("{{if 1}}", 1_500_000), nests},
+		"ends that are none":  {strings.Repeat(`{{- with "}}{{end}}" }}{{/* }}{{end}} */}}`, 20_000), nests},
+		"a chain of else":     {"{{if 1}}" + strings.Repeat("{{else if 1}}", 20_000), nests},
+		"a long pipeline":     {"{{ 1" + strings.Repeat("|not", 20_000) + " }}", nests},
+		"wide verbs":          {`{{ printf (repeat 5000 "%1000000[1]d") 1 }}`, "past the limit of 32 MB"},
+		"widths as arguments": {`{{ printf (repeat 5000 "%[1]*[1]d") 1000000 }}`, "past the limit of 32 MB"},
+		"a wide list":         {`{{ printf "%1000000d" (until 5000) }}`, "past the limit of 32 MB"},
+		"a repeated argument": {`{{ printf (repeat 5000 "%[1]s") (repeat 1000000 "x") }}`, "past the limit of 32 MB"},
+		"a replacement":       {`{{ regexReplaceAll "" (repeat 5000 "x") (repeat 1000000 "x") }}`, "past the limit of 32 MB"},
+		"a wrap":              {`{{ wrapWith 1 (repeat 1000000 "x") (repeat 5000 "x") }}`, "past the limit of 32 MB"},
+		"a split":             {`{{ split "" (repeat 30000000 "x") }}`, "past the limit of 1000000 items"},
+		"a built-in":          {`{{ $s := "\\" }}{{ range 99 }}{{ $s = js $s }}{{ end }}`, "past the limit of 32 MB"},
+		"one text many times": {`{{ $l := list (repeat 30000000 "x") }}{{ range 9 }}{{ $l = concat $l $l }}{{ end }}{{ $l }}`, "past the limit of 256 MB"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, _, err := run(t, c.template, nil, options)
+			check.Error(t, err, "src/z.gotpl.txt", c.want)
+		})
+	}
+}
+
+func TestASlowTemplateIsStopped(t *testing.T) {
+	t.Setenv(limits.SecondsVariable, "1")
+	_, _, err := run(t, `{{ $l := until 900000 }}{{ range $l }}{{ if has -1 $l }}{{ end }}{{ end }}`, nil, options)
+	check.Error(t, err, "src/z.gotpl.txt: expanding it takes more than the limit of 1 seconds")
+}
+
+func TestLargeButReasonableTemplatesRun(t *testing.T) {
+	t.Setenv(limits.SecondsVariable, "300")
+	for template, want := range map[string]string{
+		`{{ until 900000 | uniq | len }} {{ uniq (list 1 "1" 1 (dict "a" 1) nil (dict "a" 1) nil) }}`: "900000 [1 1 map[a:1] <nil>]",
+		`{{ $d := dict }}{{ range 50000 }}{{ $_ := set $d (print .) 1 }}{{ end }}{{ len $d }}`:        "50000",
+		strings.Repeat("{{ if 0 }}{{ else if 0 }}{{ else }}{{ end }}", 20_000) + "flat":               "flat",
+		`{{ printf "%5d %-4s|%%9999999999 %[2]s" 1 "a" }}`:                                            "    1 a   |%9999999999 a",
+	} {
+		got, _, err := run(t, template, nil, options)
+		check.NoError(t, err)
+		check.Equal(t, got, want)
+	}
 }

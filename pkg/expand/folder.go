@@ -88,7 +88,7 @@ func (f *folder) walk(relative string, parents []fs.FileInfo, excluded bool) err
 		return fmt.Errorf("%s: the source is past the limit of %d MB", f.name(relative), limits.SourceBytes>>20)
 	}
 	// Only what is parsed has a limit of its own; other files just pass through.
-	data, err := f.readFile(relative, info, !excluded && (f.single || isTemplate(relative) || manifest.HasExtension(relative)))
+	data, err := f.readFile(relative, info, !excluded && (f.single || IsTemplate(relative) || manifest.HasExtension(relative)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.name(relative), err)
 	}

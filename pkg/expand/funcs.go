@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -37,8 +38,14 @@ var commonFuncs = sync.OnceValue(func() template.FuncMap {
 		"required":   required,
 		"keys":       sortedKeys,
 		"values":     sortedValues,
-		"print":      fmt.Sprint,
-		"println":    fmt.Sprintln,
+		"uniq":       unique,
+		"mustUniq":   unique,
+		// As built-in functions, these would be outside the budget.
+		"print":    fmt.Sprint,
+		"println":  fmt.Sprintln,
+		"html":     template.HTMLEscaper,
+		"js":       template.JSEscaper,
+		"urlquery": template.URLQueryEscaper,
 	})
 	return funcs
 })
@@ -123,4 +130,22 @@ func sortedValues(dict map[string]any) []any {
 		values = append(values, dict[key])
 	}
 	return values
+}
+
+// unique gives the result of Sprig's uniq, which compares each item with all the others.
+func unique(list any) ([]any, error) {
+	items := reflect.ValueOf(list)
+	if items.Kind() != reflect.Slice && items.Kind() != reflect.Array {
+		return nil, fmt.Errorf("cannot find the unique items of a %s", items.Kind())
+	}
+	kept, alike := []any{}, map[string][]any{}
+	for i := range items.Len() {
+		item := items.Index(i).Interface()
+		// Equal items have the same JSON, or else none.
+		text, _ := json.Marshal(item)
+		if !slices.ContainsFunc(alike[string(text)], func(other any) bool { return reflect.DeepEqual(item, other) }) {
+			kept, alike[string(text)] = append(kept, item), append(alike[string(text)], item)
+		}
+	}
+	return kept, nil
 }

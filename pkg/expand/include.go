@@ -4,31 +4,60 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"text/template"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 )
 
-// reader returns the text of a file, by its path in the source.
-type reader func(path string) (string, error)
+// fileFunc is a template function that reads other files.
+type fileFunc struct {
+	// folder says that its argument is a folder, all of whose files it reads.
+	folder bool
+	// expands says that it runs the files as templates.
+	expands bool
+	// format gives the result for one file.
+	format func(path, text string) string
+}
 
-// includeFuncs are the functions that read other files and snippets.
-func (e *expander) includeFuncs() template.FuncMap {
-	return template.FuncMap{
-		"include": e.include,
-		"rawFile": func(name string) (string, error) { return e.with(name, e.raw) },
-		"fileContents": func(name string) (string, error) {
-			text, err := e.with(name, e.expanded)
-			return strings.TrimSpace(text), err
-		},
-		"configMapEntry": func(name string) (string, error) {
-			text, err := e.with(name, e.expanded)
-			return configMapEntry(path.Base(name), text), err
-		},
-		"configMapEntries":    func(dir string) (string, error) { return e.with(dir, e.entries(e.expanded)) },
-		"rawConfigMapEntries": func(dir string) (string, error) { return e.with(dir, e.entries(e.raw)) },
+var fileFuncs = map[string]fileFunc{
+	"rawFile":             {format: func(_, text string) string { return text }},
+	"fileContents":        {expands: true, format: func(_, text string) string { return strings.TrimSpace(text) }},
+	"configMapEntry":      {expands: true, format: configMapEntry},
+	"configMapEntries":    {folder: true, expands: true, format: outputEntry},
+	"rawConfigMapEntries": {folder: true, format: outputEntry},
+}
+
+// filesOf returns the paths in the source of the files that a call in a template reads.
+func (e *expander) filesOf(function fileFunc, template, argument string) ([]string, error) {
+	relative, err := resolve(template, argument)
+	switch {
+	case err != nil:
+		return nil, err
+	case function.folder:
+		return e.folder.list(relative)
 	}
+	return []string{relative}, nil
+}
+
+func (e *expander) callFileFunc(function fileFunc, argument string) (string, error) {
+	files, err := e.filesOf(function, e.frames[len(e.frames)-1].path, argument)
+	if err != nil {
+		return "", err
+	}
+	read := e.raw
+	if function.expands {
+		read = e.expanded
+	}
+	results := make([]string, len(files))
+	for i, file := range files {
+		text, err := read(file)
+		if err != nil {
+			return "", err
+		}
+		e.includes[OutputPath(file)] = true
+		results[i] = function.format(file, text)
+	}
+	return strings.Join(results, "\n"), nil
 }
 
 func (e *expander) include(name string, data any) (string, error) {
@@ -37,56 +66,25 @@ func (e *expander) include(name string, data any) (string, error) {
 	return out.take(), err
 }
 
-func (e *expander) with(name string, read reader) (string, error) {
-	relative, err := resolve(e.frames[len(e.frames)-1].path, name)
-	if err != nil {
-		return "", err
-	}
-	return read(relative)
-}
-
-func (e *expander) read(relative string) (string, []byte, error) {
-	found, data, err := e.folder.read(relative)
-	e.includes = append(e.includes, OutputPath(found))
-	return found, plaintext.Decode(data), err
-}
-
 func (e *expander) raw(relative string) (string, error) {
-	_, text, err := e.read(relative)
-	return string(text), err
+	_, data, err := e.folder.read(relative)
+	return string(plaintext.Decode(data)), err
 }
 
 func (e *expander) expanded(relative string) (string, error) {
-	found, text, err := e.read(relative)
-	if err != nil {
-		return "", err
-	}
-	out, err := e.execute(found, text)
+	out, err := e.execute(e.parseIncluded(relative))
 	if err != nil {
 		return "", err
 	}
 	return out.take(), nil
 }
 
-func (e *expander) entries(read reader) reader {
-	return func(dir string) (string, error) {
-		names, err := e.folder.list(dir)
-		if err != nil {
-			return "", err
-		}
-		entries := make([]string, len(names))
-		for i, name := range names {
-			text, err := read(name)
-			if err != nil {
-				return "", err
-			}
-			entries[i] = configMapEntry(path.Base(OutputPath(name)), text)
-		}
-		return strings.Join(entries, "\n"), nil
-	}
+func outputEntry(file, text string) string {
+	return configMapEntry(OutputPath(file), text)
 }
 
-func configMapEntry(name, text string) string {
+func configMapEntry(file, text string) string {
+	name := path.Base(file)
 	if yamldoc.Plain(name) != name {
 		name = strconv.Quote(name)
 	}

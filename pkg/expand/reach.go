@@ -1,12 +1,8 @@
 package expand
 
 import (
-	"slices"
-	"strings"
 	"text/template"
 	"text/template/parse"
-
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 )
 
 // reach notes the files that a template names, itself or through other files and snippets, whether
@@ -16,59 +12,39 @@ func (e *expander) reach(path string, set *template.Template) {
 		return
 	}
 	e.reached[OutputPath(path)] = true
-	names := []string{set.Name()}
+	names, seen := []string{set.Name()}, map[string]bool{set.Name(): true}
 	for i := 0; i < len(names); i++ {
 		called := set.Lookup(names[i])
 		if called == nil {
 			continue
 		}
 		if file, ok := e.snippets.files[called.Tree]; ok {
-			e.includes = append(e.includes, file)
+			e.includes[file] = true
 		}
 		visitCalls(called.Tree, func(function string, args []parse.Node) {
 			if len(args) == 0 {
 				return
 			}
-			switch literal, ok := operand(args[0]).(*parse.StringNode); {
-			case !ok:
-			case function != "include" && function != "template":
-				for _, file := range e.namedBy(function, path, literal.Text) {
-					e.reachInto(file, !strings.HasPrefix(function, "raw"))
-				}
-			case !slices.Contains(names, literal.Text):
-				names = append(names, literal.Text)
+			literal, ok := operand(args[0]).(*parse.StringNode)
+			if !ok {
+				return
+			}
+			if reads, ok := fileFuncs[function]; ok {
+				e.reachFiles(reads, path, literal.Text)
+			} else if (function == "include" || function == "template") && !seen[literal.Text] {
+				names, seen[literal.Text] = append(names, literal.Text), true
 			}
 		})
 	}
 }
 
-// reachInto ignores errors, which count only if the file is really included.
-func (e *expander) reachInto(file string, expands bool) {
-	e.includes = append(e.includes, OutputPath(file))
-	if !expands {
-		return
-	}
-	set, known := e.named[file]
-	if !known {
-		if found, data, err := e.folder.read(file); err == nil {
-			set, _, _ = e.parse(found, plaintext.Decode(data))
+// reachFiles ignores errors, which count only if the call is really made.
+func (e *expander) reachFiles(function fileFunc, template, argument string) {
+	files, _ := e.filesOf(function, template, argument)
+	for _, file := range files {
+		e.includes[OutputPath(file)] = true
+		if function.expands && e.parseIncluded(file).err == nil {
+			e.reach(file, e.parseIncluded(file).set)
 		}
-		e.named[file] = set
 	}
-	if set != nil {
-		e.reach(file, set)
-	}
-}
-
-// namedBy returns the files that a call would read.
-func (e *expander) namedBy(function, template, name string) (files []string) {
-	relative, err := resolve(template, name)
-	switch {
-	case err != nil:
-	case function == "fileContents", function == "rawFile", function == "configMapEntry":
-		files = []string{relative}
-	case function == "configMapEntries", function == "rawConfigMapEntries":
-		files, _ = e.folder.list(relative)
-	}
-	return files
 }

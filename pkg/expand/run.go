@@ -22,13 +22,13 @@ type expander struct {
 	warnings []string
 	// reasons holds the message of each `required`, by the place of the field that it checks.
 	reasons map[string]string
-	// named holds the files that reach has parsed, or nil for those that it could not.
-	named map[string]*template.Template
+	// included holds the files that templates name, so that each is read and parsed once.
+	included map[string]*parsed
 
 	// The state of the template that is running.
 	budget   budget
 	frames   []frame // the template, then the files and snippets that it is including
-	includes []string
+	includes map[string]bool
 	reached  map[string]bool
 }
 
@@ -38,28 +38,35 @@ type frame struct {
 }
 
 func newExpander(folder *folder, data *templateData, snippets *snippets) *expander {
-	e := &expander{folder: folder, data: data, snippets: snippets, funcs: template.FuncMap{}, reasons: map[string]string{}, named: map[string]*template.Template{}}
+	e := &expander{folder: folder, data: data, snippets: snippets, funcs: template.FuncMap{}, reasons: map[string]string{}, included: map[string]*parsed{}}
 	for name, function := range commonFuncs() {
 		e.funcs[name] = e.budget.wrap(name, function)
 	}
-	maps.Copy(e.funcs, e.includeFuncs())
+	e.funcs["include"] = e.include
+	for name, function := range fileFuncs {
+		e.funcs[name] = func(path string) (string, error) { return e.callFileFunc(function, path) }
+	}
 	e.inspect(slices.Collect(maps.Values(snippets.trees)))
 	return e
 }
 
 // run replaces a file's data with its output.
 func (e *expander) run(ctx context.Context, path string, file *File) error {
-	e.budget, e.includes, e.reached = budget{cancelled: ctx.Err}, nil, map[string]bool{}
-	out, err := e.execute(path, plaintext.Decode(file.Data))
+	defer limits.Step(ctx, file.Source)()
+	e.budget, e.includes, e.reached = budget{cancelled: ctx.Err}, map[string]bool{}, map[string]bool{}
+	out, err := e.execute(e.parse(path, plaintext.Decode(file.Data)))
 	if err != nil {
 		return e.explain(file.Source, err)
 	}
-	file.Text, file.Data, file.Lines, file.Includes = file.Data, out.text.Bytes(), out.lines, e.includes
+	file.Text, file.Data, file.Lines, file.Includes = file.Data, out.text.Bytes(), out.lines, slices.Sorted(maps.Keys(e.includes))
 	return nil
 }
 
-func (e *expander) execute(path string, text []byte) (*output, error) {
-	if start := slices.IndexFunc(e.frames, func(f frame) bool { return f.path == path }); start >= 0 {
+func (e *expander) execute(file *parsed) (*output, error) {
+	if file.err != nil {
+		return nil, file.err
+	}
+	if start := slices.IndexFunc(e.frames, func(f frame) bool { return f.path == file.path }); start >= 0 {
 		var cycle []string
 		for _, f := range e.frames[start:] {
 			cycle = append(cycle, e.folder.name(f.path))
@@ -67,35 +74,55 @@ func (e *expander) execute(path string, text []byte) (*output, error) {
 		return nil, fmt.Errorf("include cycle: %s -> %s", strings.Join(slices.Compact(cycle), " -> "), cycle[0])
 	}
 
-	set, own, err := e.parse(path, text)
-	if err != nil {
-		return nil, err
-	}
-	out := &output{budget: &e.budget, textLines: textLines(set.Tree, text)}
-	for _, tree := range own {
-		countSteps(tree)
-	}
-	e.inspect(own)
-	e.reach(path, set)
-	return out, e.enter(frame{path: path, set: set}, func() error { return set.Execute(out, e.data) })
+	// Only a file that runs is warned of, and only the first time.
+	e.inspect(file.uninspected)
+	file.uninspected = nil
+	e.reach(file.path, file.set)
+	out := &output{budget: &e.budget, textLines: file.textLines}
+	return out, e.enter(frame{path: file.path, set: file.set}, func() error { return file.set.Execute(out, e.data) })
 }
 
-// parse returns a file with the snippets added, and the trees that are its own.
-func (e *expander) parse(path string, text []byte) (set *template.Template, own []*parse.Tree, err error) {
-	if set, err = template.New(e.folder.name(path)).Option("missingkey=error").Funcs(e.funcs).Parse(string(text)); err != nil {
-		return nil, nil, err
+// parsed is a file that is ready to run, or the reason why it is not.
+type parsed struct {
+	path string
+	// set holds the file and the snippets.
+	set         *template.Template
+	textLines   map[*byte]int
+	uninspected []*parse.Tree
+	err         error
+}
+
+func (e *expander) parse(path string, text []byte) *parsed {
+	file, name := &parsed{path: path}, e.folder.name(path)
+	if file.err = checkDepth(name, text); file.err != nil {
+		return file
 	}
-	for _, defined := range set.Templates() {
-		own = append(own, defined.Tree)
+	if file.set, file.err = template.New(name).Option("missingkey=error").Funcs(e.funcs).Parse(string(text)); file.err != nil {
+		return file
+	}
+	file.textLines = textLines(file.set.Tree, text)
+	for _, defined := range file.set.Templates() {
+		countSteps(defined.Tree)
+		file.uninspected = append(file.uninspected, defined.Tree)
 	}
 	for defined, tree := range e.snippets.trees {
-		if set.Lookup(defined) == nil {
-			if _, err := set.AddParseTree(defined, tree); err != nil {
-				return nil, nil, err
-			}
+		if file.err == nil && file.set.Lookup(defined) == nil {
+			_, file.err = file.set.AddParseTree(defined, tree)
 		}
 	}
-	return set, own, nil
+	return file
+}
+
+// parseIncluded returns a file that a template names, by its path in the source.
+func (e *expander) parseIncluded(relative string) *parsed {
+	if e.included[relative] == nil {
+		if found, data, err := e.folder.read(relative); err != nil {
+			e.included[relative] = &parsed{err: err}
+		} else {
+			e.included[relative] = e.parse(found, plaintext.Decode(data))
+		}
+	}
+	return e.included[relative]
 }
 
 func (e *expander) inspect(trees []*parse.Tree) {

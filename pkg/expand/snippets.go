@@ -12,7 +12,7 @@ import (
 )
 
 // snippets is what the .tpl files define. A source may hold .tpl files that are meant for another
-// program, so a fault in one is reported only when a template asks for a name that is missing.
+// program, so an error in one is reported only when a template asks for a name that is missing.
 type snippets struct {
 	trees map[string]*parse.Tree
 	// files holds the path of those that the source itself defines.
@@ -61,7 +61,12 @@ func (s *snippets) parse(name string, data []byte) map[string]*parse.Tree {
 	defined := map[string]*parse.Tree{}
 	file := parse.New(name)
 	file.Mode = parse.SkipFuncCheck
-	if _, err := file.Parse(string(plaintext.Decode(data)), "", "", defined); err != nil {
+	text := plaintext.Decode(data)
+	err := checkDepth(name, text)
+	if err == nil {
+		_, err = file.Parse(string(text), "", "", defined)
+	}
+	if err != nil {
 		s.problems = append(s.problems, "\n  "+strings.TrimPrefix(err.Error(), "template: "))
 		return nil
 	}

@@ -1,0 +1,174 @@
+package limits
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/metrics"
+	"strconv"
+	"sync/atomic"
+	"time"
+)
+
+// ErrExceeded is in the error with which Run stops its work.
+var ErrExceeded = errors.New("more than the limit")
+
+// The variables that change the bounds of Run.
+const (
+	SecondsVariable   = "KUBEAPPLY_EXPAND_SECONDS"
+	MegabytesVariable = "KUBEAPPLY_EXPAND_MEGABYTES"
+)
+
+const (
+	defaultSeconds   = 15
+	defaultMegabytes = 1024
+	// stackBytes is the last size that a stack doubles to before Go ends the process.
+	stackBytes = 512 << 20
+)
+
+// guard watches one call of Run.
+type guard struct {
+	seconds, megabytes uint64
+	heapAtStart        uint64
+	step               atomic.Pointer[step]
+	ended              atomic.Bool
+}
+
+// step is what the work is doing. The start is zero where its time is not bounded.
+type step struct {
+	name  string
+	start time.Time
+}
+
+type guardKey struct{}
+
+// running counts the guards, and outOfMemory those whose work took too much and has yet to end.
+var running, outOfMemory atomic.Int64
+
+// Run bounds the memory of work, and the time of each Step in it. It catches what no limit on the
+// input can foresee, since templates are programs. name is what the error calls the work.
+//
+// Go cannot stop a goroutine. At a bound, Run cancels the context and returns without waiting, so
+// the caller must not use what work shares with it. A Run inside another adds nothing.
+func Run[T any](ctx context.Context, name string, work func(context.Context) (T, error)) (T, error) {
+	if outer, ok := ctx.Value(guardKey{}).(*guard); ok && !outer.ended.Load() {
+		return work(ctx)
+	}
+	var none T
+	g, err := newGuard(name)
+	if err != nil {
+		return none, err
+	}
+	running.Add(1)
+	defer running.Add(-1)
+
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, guardKey{}, g))
+	var result T
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer g.ended.Store(true)
+		result, err = work(ctx)
+	}()
+	// The context stays usable after a success, since the result may hold on to it.
+	if stopped := g.watch(ctx, cancel, done); stopped != nil {
+		return none, stopped
+	}
+	return result, err
+}
+
+// Step bounds the time until the function that it returns is called. It is for work that takes
+// milliseconds on real input, such as one template. Outside Run it does nothing.
+func Step(ctx context.Context, name string) (end func()) {
+	g, ok := ctx.Value(guardKey{}).(*guard)
+	if !ok {
+		return func() {}
+	}
+	outer := g.step.Swap(&step{name: name, start: time.Now()})
+	return func() { g.step.Store(outer) }
+}
+
+// OutOfMemory tells code that has no context to stop, since it may be what Run has given up on.
+func OutOfMemory() bool {
+	return outOfMemory.Load() > 0
+}
+
+func newGuard(name string) (*guard, error) {
+	seconds, secondsErr := setting(SecondsVariable, defaultSeconds)
+	megabytes, megabytesErr := setting(MegabytesVariable, defaultMegabytes)
+	g := &guard{seconds: seconds, megabytes: megabytes, heapAtStart: measure(liveHeap)}
+	g.step.Store(&step{name: name})
+	return g, errors.Join(secondsErr, megabytesErr)
+}
+
+func setting(variable string, standard uint64) (uint64, error) {
+	text := os.Getenv(variable)
+	if text == "" {
+		return standard, nil
+	}
+	value, err := strconv.ParseUint(text, 10, 31)
+	if err != nil || value == 0 {
+		return 0, fmt.Errorf("%s must be a whole number above 0", variable)
+	}
+	return value, nil
+}
+
+// watch returns nil once the work is done, or the reason why it does not wait for that.
+func (g *guard) watch(ctx context.Context, cancel context.CancelCauseFunc, done <-chan struct{}) error {
+	ticker := time.NewTicker(10 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticker.C:
+		}
+		var err error
+		switch now := g.step.Load(); {
+		case !now.start.IsZero() && time.Since(now.start).Seconds() > float64(g.seconds):
+			err = fmt.Errorf("%s: expanding it takes %w of %d seconds; look for a loop over a long list, or raise %s",
+				now.name, ErrExceeded, g.seconds, SecondsVariable)
+		case measure(stacks) >= stackBytes:
+			err = fmt.Errorf("%s: its calls nest %w; does a template call itself without end?", now.name, ErrExceeded)
+		case g.usesTooMuchMemory():
+			err = fmt.Errorf("%s: expanding it takes %w of %d MB of memory; split the profile, or raise %s",
+				now.name, ErrExceeded, g.megabytes, MegabytesVariable)
+			outOfMemory.Add(1)
+			go func() {
+				<-done
+				outOfMemory.Add(-1)
+			}()
+		default:
+			continue
+		}
+		cancel(err)
+		return err
+	}
+}
+
+// usesTooMuchMemory can only measure the whole process, so it allows for other work that is running.
+func (g *guard) usesTooMuchMemory() bool {
+	quarter := g.megabytes << 20 / 4
+	allowed := g.heapAtStart + quarter*uint64(3+running.Load())
+	if measure(heapWithGarbage) <= allowed+quarter {
+		return false
+	}
+	runtime.GC()
+	return measure(liveHeap) > allowed
+}
+
+const (
+	liveHeap        = "/gc/heap/live:bytes"
+	heapWithGarbage = "/memory/classes/heap/objects:bytes"
+	stacks          = "/memory/classes/heap/stacks:bytes"
+)
+
+func measure(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
