@@ -29,7 +29,7 @@ func (o *overlay) noteInputs(dir string, kustomization map[string]any) {
 	}
 }
 
-// check refuses what kustomize must not be given. Other faults count only if the build fails,
+// check refuses what kustomize must not be given. Other errors count only if the build fails,
 // since the file may be a patch or a generator's input, which need not be an object.
 func (o *overlay) check(path string, file expand.File) error {
 	text := manifest.Text{Name: file.Source, Data: file.Data, Lines: file.Lines, Secret: o.sawSecret}
@@ -48,16 +48,63 @@ func (o *overlay) check(path string, file expand.File) error {
 			continue
 		}
 		o.noteInputs(filepath.Dir(path), content)
+		o.origins.noteKustomization(filepath.Dir(path), content)
 		for field, value := range content {
+			if err := checkInline(field, value); err != nil {
+				return text.Fault(doc.Line(field), 0, field+" holds a text in which "+err.Message)
+			}
 			if problem := o.checkField(filepath.Dir(path), field, value); problem != "" {
 				return text.Fault(doc.Line(field), 0, field+" names "+problem)
 			}
 		}
 	}
 	if suspect && o.parses(path) {
-		o.suspects = append(o.suspects, text)
+		objects, err := manifest.Parse(text)
+		o.parseErrors = append(o.parseErrors, err)
+		if o.origins.resources[paths.Real(expand.OutputPath(filepath.ToSlash(path)))] {
+			o.origins.noteObjects(objects)
+		}
 	}
 	return nil
+}
+
+// inlineFields are those in which kustomize takes YAML as a text.
+var inlineFields = []string{"patch", "patches", "patchesStrategicMerge", "jsonOp", "paths", "transformers", "generators", "validators"}
+
+// checkInline holds the YAML within a kustomization to the limits of a file.
+func checkInline(field string, value any) *yamldoc.Error {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			if err := checkInline(key, child); err != nil {
+				return err
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if err := checkInline(field, item); err != nil {
+				return err
+			}
+		}
+	case string:
+		if !isOneOf(inlineFields, field) {
+			return nil
+		}
+		for doc, err := range yamldoc.Documents([]byte(value)) {
+			if err != nil && err.OverLimit {
+				return err
+			}
+			if err := checkInline("", doc.Value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isOneOf ignores letter case, as kustomize does in its keys.
+func isOneOf(fields []string, field string) bool {
+	return slices.ContainsFunc(fields, func(name string) bool { return strings.EqualFold(name, field) })
 }
 
 func (o *overlay) checkField(dir, field string, value any) (problem string) {
@@ -94,9 +141,7 @@ func isRemote(field string, value any) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return isRemote(field, item) })
 	case string:
-		// Kustomize takes its keys in any letter case.
-		isPath := slices.ContainsFunc(pathFields, func(name string) bool { return strings.EqualFold(name, field) })
-		return isPath && !strings.Contains(value, "\n") && remote.MatchString(value)
+		return isOneOf(pathFields, field) && !strings.Contains(value, "\n") && remote.MatchString(value)
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package kustomize
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,15 +11,22 @@ import (
 	"strings"
 	"sync"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // Kustomize keeps its schema in package variables.
 var building sync.Mutex
+
+func init() {
+	// Each copy in a JSON patch can double an object. The library has no other way to bound that.
+	jsonpatch.AccumulatedCopySizeLimit = limits.FileBytes
+}
 
 // Find returns the kustomization at the top of an expanded source.
 func Find(files []expand.File) (expand.File, bool) {
@@ -37,9 +45,9 @@ func IsKustomization(name string) bool {
 
 // Build returns the objects of the kustomization in dir. files stand in for what is in dir; bases
 // outside it are read from disk, but never from outside boundary, if that is set.
-func Build(dir, boundary string, files []expand.File) (objects []*manifest.Object, warnings []string, err error) {
+func Build(ctx context.Context, dir, boundary string, files []expand.File) (objects []*manifest.Object, warnings []string, err error) {
 	top, _ := Find(files)
-	fs := newOverlay(dir, boundary, files)
+	fs := newOverlay(ctx, dir, boundary, files)
 	built, err := run(fs)
 	if fs.refused != nil {
 		return nil, nil, fs.refused
@@ -51,25 +59,23 @@ func Build(dir, boundary string, files []expand.File) (objects []*manifest.Objec
 			"to read it, take the Secrets and secretGenerator out for a moment"))
 	}
 	if err != nil {
-		// Kustomize knows no lines, so the files' own faults lead.
-		return nil, nil, errors.Join(faultsIn(fs.suspects, err), fmt.Errorf("%s: kustomize failed: %w", top.Source, err))
+		// Kustomize knows no lines, so the errors in the files themselves come first.
+		return nil, nil, errors.Join(fs.errorsInFiles(err), fmt.Errorf("%s: kustomize failed: %w", top.Source, err))
 	}
 	for _, object := range objects {
-		object.Origin = manifest.Origin{File: top.Source}
+		var found bool
+		if object.Origin, found = fs.origins.of(object.ID); !found {
+			object.Origin = manifest.Origin{File: top.Source}
+		}
 	}
 	return objects, fs.warnings, nil
 }
 
-func faultsIn(texts []manifest.Text, failure error) error {
-	var all []*manifest.Object
-	var errs []error
-	for _, text := range texts {
-		objects, err := manifest.Parse(text)
-		all, errs = append(all, objects...), append(errs, err)
-	}
-	// A patch repeats its target's identity, so that alone is no fault.
+// errorsInFiles returns what is wrong in the files that a failed build has read.
+func (o *overlay) errorsInFiles(failure error) error {
+	errs := o.parseErrors
 	if strings.Contains(failure.Error(), "already registered id") {
-		errs = append(errs, manifest.Duplicates(all, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+		errs = append(errs, manifest.Duplicates(o.origins.objects, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	}
 	return errors.Join(errs...)
 }

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"path/filepath"
 	"unicode/utf8"
@@ -18,19 +19,29 @@ import (
 type overlay struct {
 	filesys.FileSystem
 	dir, boundary string
-	files         map[string]expand.File
+	// shownFrom is the folder that names in messages are relative to, or "".
+	shownFrom string
+	files     map[string]expand.File
 	// inputs holds the files that generators take whole.
-	inputs map[string]bool
+	inputs  map[string]bool
+	origins origins
+	// cancelled lets a build be stopped, which takes no context.
+	cancelled func() error
 
 	// Kustomize swallows some read errors and rewords the rest, so they are kept here.
-	refused   error
-	suspects  []manifest.Text
-	sawSecret bool
-	warnings  []string
+	refused     error
+	parseErrors []error
+	sawSecret   bool
+	warnings    []string
 }
 
-func newOverlay(dir, boundary string, files []expand.File) *overlay {
+func newOverlay(ctx context.Context, dir, boundary string, files []expand.File) *overlay {
 	o := &overlay{FileSystem: filesys.MakeFsOnDisk(), dir: paths.Real(dir), boundary: boundary, files: map[string]expand.File{}, inputs: map[string]bool{}}
+	o.cancelled, o.shownFrom = ctx.Err, boundary
+	if boundary == "" && !filepath.IsAbs(dir) {
+		o.shownFrom = paths.Real(".")
+	}
+	o.origins = origins{resources: map[string]bool{}, declared: map[manifest.Key][]*manifest.Object{}}
 	for _, file := range files {
 		o.files[o.place(file)] = file
 	}
@@ -62,9 +73,12 @@ func (o *overlay) place(file expand.File) string {
 }
 
 func (o *overlay) ReadFile(path string) ([]byte, error) {
+	if err := o.cancelled(); err != nil {
+		return nil, o.refuse(err)
+	}
 	file, expanded := o.find(path)
 	if !expanded {
-		file.Source = paths.Display(path, o.boundary)
+		file.Source = paths.Display(path, o.shownFrom)
 		if o.boundary != "" && !paths.Within(o.boundary, path) {
 			return nil, o.refuse(fmt.Errorf("%s: a kustomization leads out of the repository", file.Source))
 		}
@@ -72,8 +86,8 @@ func (o *overlay) ReadFile(path string) ([]byte, error) {
 		if file.Data, err = o.FileSystem.ReadFile(path); err != nil {
 			return nil, err
 		}
-		if expand.OutputPath(file.Source) != file.Source {
-			o.warnings = append(o.warnings, file.Source+": read as it is, since it is excluded or lies outside the source")
+		if err := o.checkUnexpanded(path, file); err != nil {
+			return nil, o.refuse(err)
 		}
 	}
 	o.sawSecret = o.sawSecret || manifest.MayHoldSecret(file.Data)
@@ -85,6 +99,22 @@ func (o *overlay) ReadFile(path string) ([]byte, error) {
 		return plaintext.Decode(file.Data), nil
 	}
 	return file.Data, nil
+}
+
+// checkUnexpanded refuses a template whose actions would be applied as text. Excluding one is the way
+// to give it to a generator as it is.
+func (o *overlay) checkUnexpanded(path string, file expand.File) error {
+	if !expand.IsTemplate(file.Source) {
+		return nil
+	}
+	before, _, hasActions := bytes.Cut(plaintext.Decode(file.Data), []byte("{{"))
+	if hasActions && (!paths.Within(o.dir, path) || !o.inputs[paths.Real(expand.OutputPath(filepath.ToSlash(path)))]) {
+		return fmt.Errorf("%s:%d: this template is not expanded, since it is excluded or lies outside the source; "+
+			"link to its folder from inside the source, or take .gotpl out of its name if the braces are meant as text",
+			file.Source, 1+bytes.Count(before, []byte("\n")))
+	}
+	o.warnings = append(o.warnings, file.Source+": read as it is, since it is excluded or lies outside the source")
+	return nil
 }
 
 func (o *overlay) refuse(err error) error {

@@ -40,6 +40,9 @@ func (p *Profile) markSensitiveFiles(secrets map[string]any) {
 
 // quotesAny finds the file, if it lies in the source, from which the write-only values were read.
 func quotesAny(data []byte, secrets map[string]any) (found bool) {
+	if len(secrets) == 0 {
+		return false
+	}
 	text := string(plaintext.Decode(data))
 	tree.MapValues(secrets, func(value any) any {
 		for line := range strings.Lines(fmt.Sprint(value)) {

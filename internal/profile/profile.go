@@ -78,7 +78,7 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 		return nil, err
 	}
 	l.source, l.options.Boundary = place.Path, place.Root
-	p, err := l.loadWithSecrets(ctx, secrets)
+	p, err := limits.Run(ctx, "the profile", func(ctx context.Context) (*Profile, error) { return l.loadWithSecrets(ctx, secrets) })
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	var buildErr error
 	if _, p.Kustomized = kustomize.Find(p.Files); p.Kustomized {
 		var warnings []string
-		p.Objects, warnings, buildErr = kustomize.Build(l.dir(), l.options.Boundary, p.Files)
+		p.Objects, warnings, buildErr = kustomize.Build(ctx, l.dir(), l.options.Boundary, p.Files)
 		p.Warnings = append(p.Warnings, warnings...)
 	} else {
 		for _, file := range p.Files {

@@ -180,6 +180,8 @@ func TestInputPastALimitIsRefusedByName(t *testing.T) {
 		"one for kustomize":    {check.Files{"src/a.yaml": bomb, "src/kustomization.yaml": "resources: [a.yaml]"}, "src/a.yaml:9: aliases expand"},
 		"one without a suffix": {check.Files{"src/a": bomb, "src/kustomization.yaml": "resources: [a]"}, "aliases expand"},
 		"too many values":      {check.Files{"src/a.gotpl.yaml": "{{ range 3000000 }}- {a: b}\n{{ end }}"}, "src/a.gotpl.yaml:1: the file has more than the limit"},
+		"many dashes":          {check.Files{"src/a.yaml": strings.Repeat(strings.Repeat("- ", 100)+"x\n", 100_000)}, "src/a.yaml:1: the file has more than the limit"},
+		"many deep values":     {check.Files{"src/a.yaml": strings.Repeat("[", 190) + strings.Repeat("1,", 600_000) + strings.Repeat("]", 190)}, "src/a.yaml:1: the file has too many deeply nested"},
 		"an alias to itself":   {check.Files{"src/a.yaml": "a: &a [*a]"}, "src/a.yaml:1: nesting is deeper"},
 		"deep nesting":         {check.Files{"src/a.yaml": strings.Repeat("[", 100_000)}, "src/a.yaml:1: nesting is deeper"},
 		"a huge file":          {check.Files{"src/a.yaml": strings.Repeat("#", 33<<20)}, "src/a.yaml: the file is larger than the limit of 32 MB"},
@@ -239,7 +241,7 @@ func TestNothingOfAGitSourceLeavesItsRepository(t *testing.T) {
 	}
 	p, err := loadHere(t, profile.Arguments{Source: "git::file://" + repository + "//good"})
 	check.NoError(t, err)
-	check.Equal(t, p.Objects[0].Origin.String(), "good/kustomization.yaml")
+	check.Equal(t, p.Objects[0].Origin.String(), "base/a.yaml:1")
 }
 
 func TestAnObjectIsSecretBearingHoweverAWriteOnlyValueReachesIt(t *testing.T) {

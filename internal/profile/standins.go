@@ -51,28 +51,15 @@ func sameShape(text string) string {
 	return word.ReplaceAllString(text, standInText)
 }
 
-// inCommon returns a rendering with each value blanked that another has otherwise.
-func inCommon(value, other any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		others, _ := other.(map[string]any)
-		out := make(map[string]any, len(value))
-		for key, child := range value {
-			out[key] = inCommon(child, others[key])
+// inCommon returns a rendering in which each value that differs from the other rendering's is "".
+func inCommon(rendering, other any) any {
+	return tree.Zip(rendering, other, func(value, other any) (any, bool) {
+		switch value.(type) {
+		case map[string]any, []any:
+			return nil, false
 		}
-		return out
-	case []any:
-		others, _ := other.([]any)
-		out := make([]any, len(value))
-		for i, child := range value {
-			out[i] = inCommon(child, tree.At(others, i))
-		}
-		return out
-	}
-	if value != other {
-		return ""
-	}
-	return value
+		return "", value != other
+	})
 }
 
 func asJSON(text string) (object map[string]any, ok bool) {

@@ -56,11 +56,14 @@ func (p *Profile) unappliedFiles() (warnings []string) {
 
 func (p *Profile) unfilledValues() (warnings []string) {
 	for _, file := range p.Files {
+		if !file.Manifest {
+			continue
+		}
 		pattern, problem := action, "the file is not a template, so the braces stay; name it like a.gotpl.yaml"
 		if file.Template {
 			pattern, problem = printedNil, "prints <no value>, for a null or for a key that lookup or index did not find; use default or required"
 		}
-		if at := pattern.FindIndex(file.Data); at != nil && file.Manifest {
+		if at := pattern.FindIndex(file.Data); at != nil {
 			text := manifest.Text{Name: file.Source, Lines: file.Lines}
 			warnings = append(warnings, fmt.Sprintf("%s: %s", text.Origin(1+bytes.Count(file.Data[:at[0]], []byte("\n"))), problem))
 		}

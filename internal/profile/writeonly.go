@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -32,7 +29,7 @@ func (l loader) loadWithSecrets(ctx context.Context, secrets map[string]any) (*P
 		standIns = replaceSecrets(secrets, sameShape)
 		public, publicErr = l.load(ctx, standIns)
 	}
-	if err := checkShapes(p, public, publicErr == nil, wordsOf(secrets)); err != nil {
+	if err := l.checkOutlines(p, public, publicErr == nil, secrets); err != nil {
 		return nil, err
 	}
 	twins, hashed := byKey(public), map[manifest.Key]map[string]any{}
@@ -89,57 +86,9 @@ func (p *Profile) markDiffering(rendering *Profile, hashed map[manifest.Key]map[
 	}
 }
 
-// checkShapes refuses a write-only value in a name or a key, since plans and state show those.
-// Where a template failed on the stand-ins, it can only search for the values' words.
-func checkShapes(p, public *Profile, complete bool, words []string) error {
-	remedy := "pass that part in values, or give the secret as a map and range over it"
-	if p.Kustomized {
-		remedy = "a generator needs disableNameSuffixHash: true, and " + manifest.AnnotationRestartOnChange + " then restarts its pods"
-	}
-	var errs []error
-	twins := byKey(public)
-	for _, object := range p.Objects {
-		twin := twins[object.ID.Key]
-		if twin == nil && (complete || showsAny(object, words)) || twin != nil && !sameOutline(object, twin) {
-			errs = append(errs, fmt.Errorf("%s: a value in sensitive_values_wo decides the name, the keys or the existence of this object, "+
-				"which plans and state would show; %s", object.Origin, remedy))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func sameOutline(object, twin *manifest.Object) bool {
-	return object.ID == twin.ID && reflect.DeepEqual(object.Directives, twin.Directives) && !hasOtherKeys(object.Content, twin.Content)
-}
-
-func showsAny(object *manifest.Object, words []string) bool {
-	shown := strings.ToLower(fmt.Sprint(object.ID, tree.MapScalars(object.Content, func(any) any { return "" })))
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(shown, strings.ToLower(word)) })
-}
-
-func hasOtherKeys(value, public any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		others, _ := public.(map[string]any)
-		for key, child := range value {
-			if other, present := others[key]; !present || hasOtherKeys(child, other) {
-				return true
-			}
-		}
-	case []any:
-		others, _ := public.([]any)
-		for i, child := range value {
-			if hasOtherKeys(child, tree.At(others, i)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 var leadingPlace = regexp.MustCompile(`^[^\n]*?(:\d+)?: `)
 
-// withoutSecrets keeps of each fault only its place, unless the stand-ins give the very same one.
+// withoutSecrets keeps only the file and line of each error, unless the stand-ins give the very same one.
 func withoutSecrets(err, publicErr error) error {
 	public := plaintext.Faults(publicErr)
 	var errs []error

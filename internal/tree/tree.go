@@ -109,6 +109,31 @@ func MapScalars(value any, convert func(any) any) any {
 	return convert(value)
 }
 
+// Zip returns a deep copy of value, and walks another tree in step. Wherever replace returns true,
+// its result stands for that part of value. other is nil where it has no such part.
+func Zip(value, other any, replace func(value, other any) (any, bool)) any {
+	if replacement, ok := replace(value, other); ok {
+		return replacement
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		others, _ := other.(map[string]any)
+		out := make(map[string]any, len(value))
+		for key, child := range value {
+			out[key] = Zip(child, others[key], replace)
+		}
+		return out
+	case []any:
+		others, _ := other.([]any)
+		out := make([]any, len(value))
+		for i, child := range value {
+			out[i] = Zip(child, At(others, i), replace)
+		}
+		return out
+	}
+	return value
+}
+
 // MapValues is MapScalars for a map.
 func MapValues(root map[string]any, convert func(any) any) map[string]any {
 	out, _ := MapScalars(root, convert).(map[string]any)

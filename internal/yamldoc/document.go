@@ -100,7 +100,10 @@ func documents(data []byte, b *builder) iter.Seq2[Document, *Error] {
 		for node, err := range nodes(data) {
 			var value any
 			if err == nil {
-				value, err = b.value(node, 0)
+				err = b.measure(node, 0)
+			}
+			if err == nil {
+				value, err = b.value(node)
 			}
 			if value == nil && err == nil {
 				continue

@@ -28,24 +28,41 @@ func newBuilder(data []byte, literalKeys bool) *builder {
 	return &builder{literalKeys: literalKeys, aliasRoom: min(len(data)*limits.AliasGrowth, limits.FileBytes)}
 }
 
-func (b *builder) value(node *yaml.Node, depth int) (any, *Error) {
+// measure holds a document to the limits before anything is built. So one that is too large is known
+// to be, whatever else is wrong with it, and is never handed to a more lenient reader.
+func (b *builder) measure(node *yaml.Node, depth int) *Error {
 	if err := b.charge(node, depth); err != nil {
-		return nil, err
+		return err
 	}
-	switch node.Kind {
-	case yaml.AliasNode:
+	if node.Kind == yaml.AliasNode {
 		if b.aliasLine == 0 {
 			b.aliasLine = node.Line
 			defer func() { b.aliasLine = 0 }()
 		}
-		return b.value(node.Alias, depth+1)
+		return b.measure(node.Alias, depth+1)
+	}
+	for _, child := range node.Content {
+		if err := b.measure(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) value(node *yaml.Node) (any, *Error) {
+	if limits.OutOfMemory() {
+		return nil, outOfMemory(node.Line)
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return b.value(node.Alias)
 	case yaml.MappingNode:
-		return b.mapping(node, depth)
+		return b.mapping(node)
 	case yaml.SequenceNode:
 		items := make([]any, len(node.Content))
 		for i, child := range node.Content {
 			var err *Error
-			if items[i], err = b.value(child, depth+1); err != nil {
+			if items[i], err = b.value(child); err != nil {
 				return nil, err
 			}
 		}
@@ -59,9 +76,6 @@ func (b *builder) charge(node *yaml.Node, depth int) *Error {
 	if depth > limits.Nesting {
 		return tooDeep(node.Line)
 	}
-	if limits.OutOfMemory() {
-		return outOfMemory(node.Line)
-	}
 	if b.indentation += depth; b.indentation > limits.Indentation {
 		return overLimit(cmp.Or(b.aliasLine, node.Line), "the file has too many deeply nested values: their depths add up to more than the limit of %d", limits.Indentation)
 	}
@@ -74,13 +88,13 @@ func (b *builder) charge(node *yaml.Node, depth int) *Error {
 	return nil
 }
 
-func (b *builder) mapping(node *yaml.Node, depth int) (any, *Error) {
+func (b *builder) mapping(node *yaml.Node) (any, *Error) {
 	own := make(map[string]any, len(node.Content)/2)
 	lines := make(map[string]int, len(node.Content)/2)
 	var merged map[string]any
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		name := node.Content[i]
-		value, err := b.value(node.Content[i+1], depth+1)
+		value, err := b.value(node.Content[i+1])
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +104,7 @@ func (b *builder) mapping(node *yaml.Node, depth int) (any, *Error) {
 			}
 			continue
 		}
-		key, err := b.key(name, depth)
+		key, err := b.key(name)
 		if err != nil {
 			return nil, err
 		}
@@ -125,11 +139,11 @@ func merge(into map[string]any, value any, line int) (map[string]any, *Error) {
 	return into, nil
 }
 
-func (b *builder) key(node *yaml.Node, depth int) (string, *Error) {
+func (b *builder) key(node *yaml.Node) (string, *Error) {
 	if b.literalKeys && node.Kind == yaml.ScalarNode {
 		return node.Value, nil
 	}
-	value, err := b.value(node, depth+1)
+	value, err := b.value(node)
 	if err != nil {
 		return "", err
 	}

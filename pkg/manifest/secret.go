@@ -22,7 +22,18 @@ var secretMarkers = regexp.MustCompile(`kind["']?\s*:[^\n]*\bSecret(List)?\b|str
 // IsSecret reports whether an object is secret-bearing: a Secret, or one that a write-only value
 // reaches.
 func IsSecret(content map[string]any) bool {
-	return isSensitive(content) || IDOf(content).GroupKind() == "Secret"
+	return isSensitive(content) || isMeantAsSecret(content)
+}
+
+// isMeantAsSecret also holds for a Secret whose apiVersion or kind is mistyped, which is shown in a
+// plan before the server can refuse it. A custom resource that is merely called Secret has a spec.
+func isMeantAsSecret(content map[string]any) bool {
+	id := IDOf(content)
+	named := strings.EqualFold(id.Kind, "Secret") || strings.EqualFold(id.Kind, "Secrets")
+	if IsBuiltIn(id.Group) {
+		return named || content["stringData"] != nil
+	}
+	return named && (content["stringData"] != nil || content["data"] != nil)
 }
 
 // MayHoldSecret is IsSecret for a text that cannot be parsed. It errs towards yes.
