@@ -17,7 +17,7 @@ import (
 var plainArguments = []string{
 	"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters",
 	"deletion_policy", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
-	"patch", "images", "labels",
+	"patch", "images", "labels", "chart",
 }
 
 // knowledge is how much of a profile's configuration is known.
@@ -56,12 +56,13 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		Cluster:         *c.fields,
 		Namespace:       raw.text("namespace"),
 		Overlay:         overlayOf(raw),
+		Chart:           chartOf(raw),
 		Parameters:      raw.textMap("parameters"),
 		SensitiveValues: raw.text("sensitive_values_wo"),
 	}
 	// Validation cannot see a value that was unknown at the time.
-	if args.Source == "" && (raw.has("source") || !raw.has("manifests")) {
-		return nil, errors.New("source is empty; set it to a folder, a file, a git address or a URL, or set manifests instead")
+	if args.Source == "" && (raw.has("source") || !raw.has("manifests") && !hasChart(raw)) {
+		return nil, errors.New("source is empty; set it to a folder, a file, a git address or a URL, or set manifests or chart instead")
 	}
 	for i, text := range raw.texts("values") {
 		args.Values = append(args.Values, profile.Text{Name: fmt.Sprintf("values[%d]", i), Value: text})
@@ -73,7 +74,7 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		}
 		args.Set = append(args.Set, profile.Text{Name: set.text("name"), Value: value})
 	}
-	return profile.Load(ctx, args, c.downloads)
+	return c.loadWithChart(ctx, args)
 }
 
 // objectsHash is resources_hash. It needs no cluster, so a plan pins the files with it even while
@@ -82,6 +83,9 @@ func objectsHash(raw block, loaded *profile.Profile) string {
 	hashes := make([]string, len(loaded.Objects))
 	for i, object := range loaded.Objects {
 		hashes[i] = object.Hash() + cmp.Or(object.ID.Namespace, raw.text("namespace"))
+	}
+	if loaded.Release != nil {
+		hashes = append(hashes, loaded.Release.HooksHash())
 	}
 	slices.Sort(hashes)
 	return manifest.Digest(hashes)

@@ -37,11 +37,12 @@ func profileSchema() map[string]*schema.Schema {
 			"or the URL of a file or an archive, such as `https://example.com/app.tar.gz//path?checksum=sha256:HEX`. " +
 			"Changing it is an update, and a destroy does not need it."),
 		"manifests":      texts("YAML texts to apply as they are, beside or instead of `source`. They are kept in the state."),
+		"chart":          chartSchema(),
 		"exclude":        texts("Globs, relative to `source` and with `**`, of files that are not manifests."),
 		"template_paths": texts("Further folders of `.tpl` snippets."),
 		"namespace":      text("For namespaced objects that name none. Defaults to that of the kubeconfig's context, or else to `default`."),
 
-		"values":     texts("YAML or JSON texts that are merged deeply, in order, into `.Parameters`. They keep their types."),
+		"values":     texts("YAML or JSON texts that are merged deeply, in order, into `.Parameters` and into the chart's values. They keep their types."),
 		"parameters": textMap("Strings for `.Parameters`. They win over `values`."),
 		"set": {
 			Type: schema.TypeList, Optional: true,
@@ -85,7 +86,7 @@ func profileSchema() map[string]*schema.Schema {
 		"inventory": sensitive(computed(text("The provider's own record of the objects. Its format may change."))),
 	}
 	maps.Copy(s, overlaySchema())
-	s["source"].AtLeastOneOf = []string{"source", "manifests"}
+	s["source"].AtLeastOneOf = []string{"source", "manifests", "chart"}
 	s["source"].ValidateFunc = validation.StringIsNotEmpty
 	s["deletion_policy"].ValidateFunc = validation.StringInSlice([]string{string(manifest.PolicyDelete), string(manifest.PolicyOrphan)}, false)
 	s["sensitive_values_wo"].WriteOnly = true

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -29,7 +30,7 @@ func (l loader) checkOutlines(p, public *Profile, complete bool, secrets map[str
 	var errs []error
 	twins, words := byKey(public), wordsOf(secrets)
 	for _, object := range p.Objects {
-		switch twin := twins[object.ID.Key]; {
+		switch twin := twins[settle.Identity(object)]; {
 		case twin == nil && (complete || showsAny(object, words)), twin != nil && !sameOutline(object, twin):
 			errs = append(errs, fmt.Errorf("%s: a value in sensitive_values_wo decides the name, the keys or the existence of this object, "+
 				"which plans and state would show; %s", object.Origin, remedy))

@@ -13,10 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kustomize"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/overlay"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -33,6 +35,8 @@ type Arguments struct {
 	Cluster       expand.Cluster
 	Namespace     string
 	Overlay       overlay.Spec
+	// Chart is nil for a profile without one.
+	Chart *Chart
 
 	Values          []Text
 	Parameters      map[string]string
@@ -54,12 +58,18 @@ type Profile struct {
 	// Kustomized says that Objects were built from Files, not read from them one by one.
 	Kustomized bool
 
+	// Release and Declared are nil without a chart. Declared is the chart with constant stand-ins.
+	Release  *release.Release
+	Declared *chart.Declared
+	// Renewed lists the values from an earlier apply that the chart generates anew.
+	Renewed []string
+
 	sensitiveFiles map[string]bool
 }
 
 // Load expands and parses a profile. It reports all the faults of a step at once.
 func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Profile, error) {
-	parameters, err := args.MergedParameters()
+	parameters, err := args.parameters()
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +88,15 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 		return nil, err
 	}
 	l.source, l.options.Boundary = place.Path, place.Root
+	if l.chart, err = l.openChart(ctx, args, secrets, downloads); err != nil {
+		return nil, err
+	}
 	p, err := limits.Run(ctx, "the profile", func(ctx context.Context) (*Profile, error) { return l.loadWithSecrets(ctx, secrets) })
 	if err != nil {
+		return nil, err
+	}
+	p.markSensitiveFiles(secrets)
+	if err := l.settleChart(ctx, p, secrets); err != nil {
 		return nil, err
 	}
 	unused, err := l.overlay.Unused()
@@ -87,7 +104,6 @@ func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Pro
 		return nil, err
 	}
 	p.Warnings = append(p.Warnings, unused...)
-	p.markSensitiveFiles(secrets)
 	p.Warnings = append(p.Warnings, place.Warnings...)
 	p.Warnings = append(p.Warnings, l.likelyMistakes(p)...)
 	manifest.Sort(p.Objects)
@@ -99,6 +115,7 @@ type loader struct {
 	manifests []string
 	options   expand.Options
 	overlay   *overlay.Overlay
+	chart     *chartLoader
 }
 
 // load returns, with an error, what it could load in spite of it.
@@ -142,6 +159,7 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	p.Objects, overlayErr = l.overlay.Apply(p.Objects)
 	errs = append(errs, overlayErr)
 	errs = append(errs, manifest.Duplicates(p.Objects, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+	errs = append(errs, l.chart.addTo(ctx, p, secrets))
 	if expandErr != nil {
 		// What a failed template would have included is not known, so other faults may be none.
 		return p, expandErr

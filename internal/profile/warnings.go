@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -46,7 +47,7 @@ func (p *Profile) unappliedFiles() (warnings []string) {
 			warnings = append(warnings, file.Source+": not applied, since a template is named like a.gotpl.yaml"+silence)
 		case file.Included && !p.Kustomized:
 			objects, _ := manifest.Parse(manifest.Text{Data: file.Data})
-			if slices.ContainsFunc(objects, func(o *manifest.Object) bool { return applied[o.ID.Key] == nil }) {
+			if slices.ContainsFunc(objects, func(o *manifest.Object) bool { return applied[settle.Identity(o)] == nil }) {
 				warnings = append(warnings, file.Source+": not applied, since a template includes it"+silence)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -34,14 +35,14 @@ func (l loader) loadWithSecrets(ctx context.Context, secrets map[string]any) (*P
 	}
 	twins, hashed := byKey(public), map[manifest.Key]map[string]any{}
 	for _, object := range p.Objects {
-		switch twin := twins[object.ID.Key]; {
+		switch twin := twins[settle.Identity(object)]; {
 		case twin == nil:
 			p.Warnings = append(p.Warnings, object.Origin.File+": its objects are masked whole, and their hashes cover no values, "+
 				"since it fails with stand-ins for sensitive_values_wo; keep what needs the real values in a file of its own")
 		case shaped:
-			hashed[object.ID.Key], _ = inCommon(twin.Content, object.Content).(map[string]any)
+			hashed[settle.Identity(object)], _ = inCommon(twin.Content, object.Content).(map[string]any)
 		default:
-			hashed[object.ID.Key] = twin.Content
+			hashed[settle.Identity(object)] = twin.Content
 		}
 	}
 	p.markDiffering(public, hashed)
@@ -58,7 +59,7 @@ func (l loader) loadWithSecrets(ctx context.Context, secrets map[string]any) (*P
 func byKey(p *Profile) map[manifest.Key]*manifest.Object {
 	objects := make(map[manifest.Key]*manifest.Object, len(p.Objects))
 	for _, object := range p.Objects {
-		objects[object.ID.Key] = object
+		objects[settle.Identity(object)] = object
 	}
 	return objects
 }
@@ -78,10 +79,10 @@ func (p *Profile) markDiffering(rendering *Profile, hashed map[manifest.Key]map[
 	}
 	others := byKey(rendering)
 	for _, object := range p.Objects {
-		other := others[object.ID.Key]
+		other := others[settle.Identity(object)]
 		suspect := differs[object.Origin.File] || p.Kustomized && len(differs) > 0
 		if suspect && (other == nil || !reflect.DeepEqual(object.Content, other.Content)) {
-			object.MarkSensitive(hashed[object.ID.Key])
+			object.MarkSensitive(hashed[settle.Identity(object)])
 		}
 	}
 }

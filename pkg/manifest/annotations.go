@@ -102,7 +102,7 @@ func readDirectives(id ID, content map[string]any) (d Directives, faulty string,
 			_, err = waitfor.ParseRule(value)
 		case AnnotationSensitive:
 			_, err = readSwitch(value)
-		case AnnotationPatched, AnnotationProfile, AnnotationHash:
+		case AnnotationPatched, AnnotationProfile, AnnotationHash, AnnotationGenerated:
 		default:
 			if strings.HasPrefix(name, annotationPrefix) {
 				d.Unknown = append(d.Unknown, name)

@@ -43,8 +43,25 @@ type Object struct {
 	Directives Directives
 
 	standIn map[string]any
-	hashed  sync.Once
-	hash    string
+	// declared is the object with stand-ins, of which this one has the generated or looked-up values.
+	declared *Object
+	hashed   sync.Once
+	hash     string
+}
+
+// Resolve returns the object with other content and the same Hash. It is for a chart's object, whose
+// hash covers stand-ins for the values that the chart generates or looks up.
+func (o *Object) Resolve(content map[string]any) *Object {
+	if isSensitive(o.Content) {
+		content = tree.With(content, "true", "metadata", "annotations", AnnotationSensitive)
+	}
+	return &Object{ID: o.ID, Origin: o.Origin, Content: content, Directives: o.Directives, declared: o}
+}
+
+// IsResolved reports whether the object comes from Resolve, so that its content can change while
+// its Hash stays the same.
+func (o *Object) IsResolved() bool {
+	return o.declared != nil
 }
 
 // MarkSensitive records that a write-only value reaches the object. standIn is its content without
@@ -57,6 +74,9 @@ func (o *Object) MarkSensitive(standIn map[string]any) {
 // from it offline, and not the namespace, which is part of the identity. The object must not be
 // changed after the first call.
 func (o *Object) Hash() string {
+	if o.declared != nil {
+		return o.declared.Hash()
+	}
 	o.hashed.Do(func() {
 		content := o.Content
 		if o.standIn != nil {

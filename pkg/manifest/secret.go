@@ -36,7 +36,7 @@ func isMeantAsSecret(content map[string]any) bool {
 	return named && (content["stringData"] != nil || content["data"] != nil)
 }
 
-// MayHoldSecret is IsSecret for a text that cannot be parsed. It errs towards yes.
+// MayHoldSecret is IsSecret for a text that cannot be parsed. When it cannot tell, it says yes.
 func MayHoldSecret(data []byte) bool {
 	return secretMarkers.Match(plaintext.Decode(data))
 }
@@ -49,13 +49,21 @@ func isSensitive(content map[string]any) bool {
 // so that they still differ wherever the values did. Paths stay visible.
 //
 // A write-only value may be anywhere, so such an object keeps only its identity. A Secret keeps
-// its type and labels too, but not its annotations, in which tools keep copies of the data.
+// its type and labels too, but not its annotations, in which tools keep copies of the data. In an
+// object of any kind, the fields that AnnotationGenerated lists are replaced by Generated.
 func Mask(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
+	generated := Annotation(before, AnnotationGenerated) != "" || Annotation(after, AnnotationGenerated) != ""
+	if generated {
+		before, after = maskGenerated(before, after)
+	}
 	if !IsSecret(before) && !IsSecret(after) {
 		return before, after
 	}
 	sensitive := isSensitive(before) || isSensitive(after)
-	visible := func(path string) bool {
+	visible := func(path string, value any) bool {
+		if generated && isGeneratedMarker(value) {
+			return true
+		}
 		switch path {
 		case ".apiVersion", ".kind", ".metadata.name", ".metadata.namespace", ".metadata.annotations." + AnnotationSensitive:
 			return true
@@ -74,8 +82,8 @@ func Mask(before, after map[string]any) (maskedBefore, maskedAfter map[string]an
 }
 
 // mask hides value, and uses the changed marker where its counterpart differs.
-func mask(value, other any, path, changed string, visible func(string) bool) any {
-	if visible(path) {
+func mask(value, other any, path, changed string, visible func(string, any) bool) any {
+	if visible(path, value) {
 		return value
 	}
 	switch value := value.(type) {

@@ -1,0 +1,212 @@
+package chart
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Declared is a chart rendered with constant stand-ins for what it generates and looks up. It holds
+// no value from the cluster, and is what the hashes cover.
+type Declared struct {
+	// Objects holds the hooks too.
+	Objects []*manifest.Object
+	Files   []expand.File
+	// Generates says that the objects have stand-ins in them, and must not be applied as they are.
+	Generates, LooksUp bool
+
+	renderer renderer
+	settler  settle.Chart
+	// templated are those of Objects that every render has to produce again.
+	templated []*manifest.Object
+}
+
+// Declare renders the chart. Others are the rest of the profile's objects, whose CRDs count as
+// capabilities. With installed set it renders an upgrade. With an error it returns what it could read.
+func (c *Chart) Declare(ctx context.Context, values map[string]any, others []*manifest.Object, installed *settle.Outcome) (*Declared, error) {
+	enabled, err := c.enable(values)
+	if err != nil {
+		return &Declared{}, fmt.Errorf("%s: %w", c.place("Chart.yaml"), err)
+	}
+	served := c.target.APIVersions
+	if served == nil {
+		served = common.DefaultVersionSet
+	}
+	r := renderer{Chart: c, enabled: enabled, values: values, upgrade: installed != nil}
+	r.apiVersions = union(served, c.args.APIVersions, definedVersions(others))
+
+	// Large CRDs take as long to parse as the templates take to render.
+	crds := sync.OnceValues(r.crds)
+	go func() { _, _ = crds() }()
+	d, err := r.declare(ctx, installed)
+	folder, folderErr := crds()
+	if folderErr != nil {
+		return d, folderErr
+	}
+	if mentions(enabled, values, "APIVersions") {
+		d, err = d.withOwnCRDs(ctx, folder.objects, err)
+	}
+	d.addMissing(folder, func(*manifest.Object) bool { return true })
+	return d, err
+}
+
+func (r renderer) declare(ctx context.Context, installed *settle.Outcome) (*Declared, error) {
+	d := &Declared{renderer: r, settler: settle.Chart{Live: r.target.Live, Namespace: r.target.Namespace, Installed: installed}}
+	d.settler.Render = func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
+		out, err := r.render(ctx, funcs)
+		d.Files = out.files
+		return out.objects, err
+	}
+	declaration, err := d.settler.Declare(ctx)
+	d.Objects, d.templated = declaration.Objects, slices.Clone(declaration.Objects)
+	d.Generates, d.LooksUp = declaration.Generates, declaration.LooksUp
+	return d, err
+}
+
+// withOwnCRDs renders again with the chart's own CRDs among the capabilities, as the plan after the
+// first apply will. A CRD that the chart renders only while the cluster lacks it stays in the chart.
+func (d *Declared) withOwnCRDs(ctx context.Context, folder []*manifest.Object, err error) (*Declared, error) {
+	r, installed := d.renderer, d.settler.Installed
+	first := d
+	if versions := union(r.apiVersions, definedVersions(folder), definedVersions(d.Objects)); len(versions) > len(r.apiVersions) {
+		r.apiVersions = versions
+		d, err = r.declare(ctx, installed)
+	}
+	if err != nil {
+		return d, err
+	}
+	d.addMissing(output{first.Objects, first.Files}, isCRD)
+
+	var dropped []string
+	for _, name := range r.target.AppliedCRDs {
+		named := func(o *manifest.Object) bool { return isCRD(o) && o.ID.Name == name }
+		if !slices.ContainsFunc(d.Objects, named) && !slices.ContainsFunc(folder, named) {
+			dropped = append(dropped, name)
+		}
+	}
+	if len(dropped) == 0 {
+		return d, nil
+	}
+	r.apiVersions = slices.DeleteFunc(slices.Clone(r.apiVersions), func(version string) bool {
+		return slices.ContainsFunc(dropped, func(name string) bool {
+			_, group, _ := strings.Cut(name, ".")
+			return strings.HasPrefix(version, group+"/")
+		})
+	})
+	// A chart that fails without those versions has no such CRD.
+	if without, err := r.declare(ctx, installed); err == nil {
+		d.addMissing(output{without.Objects, without.Files}, func(o *manifest.Object) bool { return isCRD(o) && slices.Contains(dropped, o.ID.Name) })
+	}
+	return d, ctx.Err()
+}
+
+// addMissing adds some objects, with their files, unless it has them. Two subcharts may bring the
+// same CRD.
+func (d *Declared) addMissing(from output, wanted func(*manifest.Object) bool) {
+	for _, object := range from.objects {
+		if !wanted(object) || slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool { return settle.Identity(o) == settle.Identity(object) }) {
+			continue
+		}
+		d.Objects = append(d.Objects, object)
+		isSource := func(file expand.File) bool { return file.Source == object.Origin.File }
+		if at := slices.IndexFunc(from.files, isSource); at >= 0 && !slices.ContainsFunc(d.Files, isSource) {
+			d.Files = append(d.Files, from.files[at])
+		}
+	}
+}
+
+func isCRD(object *manifest.Object) bool {
+	return object.ID.GroupKind() == manifest.KindCRD
+}
+
+// definedVersions returns what the CRDs among some objects add to .Capabilities.APIVersions.
+func definedVersions(objects []*manifest.Object) (versions []string) {
+	for _, object := range objects {
+		if !isCRD(object) {
+			continue
+		}
+		for _, version := range tree.Maps(object.Content, "spec", "versions") {
+			if name := tree.String(object.Content, "spec", "group") + "/" + tree.String(version, "name"); version["served"] == true {
+				versions = append(versions, name, name+"/"+tree.String(object.Content, "spec", "names", "kind"))
+			}
+		}
+	}
+	return versions
+}
+
+func union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+// mentions reports whether one of some words occurs in anything that a chart can run as a template.
+// If none does, a render that differs only in what they name can be skipped.
+func mentions(chart *helmchart.Chart, values map[string]any, words ...string) (found bool) {
+	search := func(text []byte) {
+		found = found || slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	}
+	for _, file := range slices.Concat(chart.Templates, chart.Files) {
+		if !strings.HasSuffix(file.Name, "NOTES.txt") && !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md") {
+			search(file.Data)
+		}
+	}
+	tree.MapScalars([]any{chart.Values, values}, func(value any) any {
+		if text, isText := value.(string); isText {
+			search([]byte(text))
+		}
+		return nil
+	})
+	return found || slices.ContainsFunc(chart.Dependencies(), func(subchart *helmchart.Chart) bool { return mentions(subchart, nil, words...) })
+}
+
+// Mentions reports whether the chart or its values contain a text, such as an API version.
+func (d *Declared) Mentions(text string) bool {
+	return mentions(d.renderer.enabled, d.renderer.values, text)
+}
+
+// HasUpgradeHooks reports whether an upgrade could have other hooks than an install.
+func (d *Declared) HasUpgradeHooks() bool {
+	r := d.renderer
+	hooks := slices.ContainsFunc(d.Objects, release.IsHook) || d.Mentions(release.AnnotationHook) && d.Mentions("-upgrade")
+	return !r.args.SkipHooks && hooks && mentions(r.enabled, r.values, "IsUpgrade", "IsInstall", ".Revision")
+}
+
+// Settle returns the objects with the values that they generate and look up. It needs a cluster.
+// censor is given each error of a render, and keeps write-only values out of it.
+func (d *Declared) Settle(ctx context.Context, options settle.Options, censor func(error) error) (*settle.Outcome, error) {
+	if d.settler.Live == nil || !d.Generates && !d.LooksUp {
+		return d.settler.Unchanged(d.Objects), nil
+	}
+	settler := d.settler
+	settler.Render = func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
+		out, err := d.renderer.render(ctx, funcs)
+		if err != nil && !errors.Is(err, ctx.Err()) {
+			err = censor(err)
+		}
+		return out.objects, err
+	}
+	outcome, err := settler.Settle(ctx, d.templated, options)
+	if err != nil {
+		return nil, err
+	}
+	outcome.Objects = append(outcome.Objects, d.Objects[len(d.templated):]...)
+	return outcome, nil
+}
+
+// HasCluster reports whether the chart was rendered for a cluster that lookup can read.
+func (d *Declared) HasCluster() bool {
+	return d.settler.Live != nil
+}

@@ -1,0 +1,137 @@
+package chart
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// rendered is a file of the chart, under Helm's name for it, after rendering.
+type rendered struct {
+	name, text string
+	template   bool
+}
+
+// read parses files in parallel, and returns their objects in the order of the files' names.
+func (c *Chart) read(texts map[string]string, templates bool) (output, error) {
+	names := slices.Sorted(maps.Keys(texts))
+	outputs, errs := make([]output, len(names)), make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		group.Go(func() error {
+			file := rendered{name: name, text: texts[name], template: templates}
+			stored, _ := c.parsed.LoadOrStore(file, sync.OnceValues(func() (output, error) { return c.readFile(file) }))
+			parse, _ := stored.(func() (output, error))
+			outputs[i], errs[i] = parse()
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs, so that all are reported.
+
+	var all output
+	for _, one := range outputs {
+		all.files = append(all.files, one.files...)
+		for _, o := range one.objects {
+			// The content is shared between renders, but the caller may mark the object.
+			all.objects = append(all.objects, &manifest.Object{ID: o.ID, Origin: o.Origin, Content: o.Content, Directives: o.Directives})
+		}
+	}
+	return all, errors.Join(errs...)
+}
+
+// separator is where Helm splits a template's output. Unlike YAML, it needs no space after the dashes.
+var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
+
+func (c *Chart) readFile(file rendered) (output, error) {
+	documents := []string{string(plaintext.Decode([]byte(file.text)))}
+	if file.template {
+		documents = separator.Split(strings.TrimLeft(documents[0], " \t\n"), -1)
+	}
+	var out output
+	var kept []string
+	var errs []error
+	for _, document := range documents {
+		document = strings.TrimLeft(document, " \t\n")
+		objects, err := parseDocument(c.placeOf(file.name), document)
+		if err == nil {
+			objects, err = c.overlay(objects)
+		}
+		errs = append(errs, err)
+		if objects = slices.DeleteFunc(objects, c.leavesOut); len(objects) == 0 {
+			continue
+		}
+		for _, object := range objects {
+			if !file.template || isKept(object) {
+				object.Directives.Policy = cmp.Or(object.Directives.Policy, manifest.PolicyOrphan)
+			}
+		}
+		out.objects, kept = append(out.objects, objects...), append(kept, document)
+	}
+	if len(kept) > 0 {
+		out.files = []expand.File{{
+			Path: file.name, Source: c.placeOf(file.name), Data: []byte(joinDocuments(kept)), Mode: 0o644, Template: file.template, Manifest: true,
+		}}
+	}
+	return out, errors.Join(errs...)
+}
+
+func joinDocuments(documents []string) string {
+	for i, document := range documents {
+		if !strings.HasSuffix(document, "\n") {
+			documents[i] += "\n"
+		}
+	}
+	return strings.Join(documents, "---\n")
+}
+
+func isKept(object *manifest.Object) bool {
+	policy := manifest.Annotation(object.Content, "helm.sh/resource-policy")
+	return strings.EqualFold(strings.TrimSpace(policy), "keep") && !release.IsHook(object)
+}
+
+func parseDocument(name, document string) ([]*manifest.Object, error) {
+	// The lines of the output are not those of the template. With these, an error names no line and
+	// shows the output around it instead.
+	text := manifest.Text{Name: name, Data: []byte(document), Lines: []int{0}}
+	objects, err := manifest.Parse(text)
+	if err == nil {
+		return objects, nil
+	}
+	for _, problem := range yamldoc.Documents(text.Data) {
+		if problem != nil && problem.OverLimit {
+			return nil, err
+		}
+	}
+
+	// Helm's reader lets more pass, above all a repeated key, and published charts rely on that.
+	var content map[string]any
+	if yaml.Unmarshal(text.Data, &content) != nil {
+		return nil, err
+	}
+	if events := tree.String(content, "metadata", "annotations", release.AnnotationHook); strings.HasPrefix(events, "test") && !strings.Contains(events, ",") {
+		return nil, nil // A test never runs, so it need not even have a name.
+	}
+	if text.Data, _ = yaml.YAMLToJSON(text.Data); text.Data == nil {
+		return nil, err
+	}
+	if objects, lenientErr := manifest.Parse(text); lenientErr == nil {
+		return objects, nil
+	}
+	return nil, err
+}

@@ -1,0 +1,131 @@
+package chart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// renderer renders a chart's templates with one set of values and capabilities.
+type renderer struct {
+	*Chart
+	enabled     *helmchart.Chart
+	values      map[string]any
+	apiVersions []string
+	upgrade     bool
+}
+
+// output is the objects of some files, hooks included, and the files without what is left out.
+type output struct {
+	objects []*manifest.Object
+	files   []expand.File
+}
+
+func (r renderer) render(ctx context.Context, funcs template.FuncMap) (output, error) {
+	options := common.ReleaseOptions{Name: r.Release, Namespace: r.target.Namespace, Revision: 1, IsInstall: true}
+	if r.upgrade {
+		options.Revision, options.IsInstall, options.IsUpgrade = 2, false, true
+	}
+	capabilities := common.DefaultCapabilities.Copy()
+	capabilities.KubeVersion, capabilities.APIVersions = r.kubeVersion, r.apiVersions
+	// The values are copied for each render, since templates can change them.
+	top, err := util.ToRenderValuesWithSchemaValidation(r.enabled, r.values, options, capabilities, true)
+	if err != nil {
+		return output{}, fmt.Errorf("%s: %w", r.place("values.yaml"), err)
+	}
+	texts, err := r.execute(ctx, top, funcs)
+	if err != nil {
+		return output{}, err
+	}
+	maps.DeleteFunc(texts, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	return r.read(texts, true)
+}
+
+// execute returns when the context ends, although Helm's engine cannot be stopped.
+func (r renderer) execute(ctx context.Context, top common.Values, funcs template.FuncMap) (map[string]string, error) {
+	defer limits.Step(ctx, "the chart "+r.fetched.Origin)()
+	var texts map[string]string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		texts, err = engine.Engine{CustomTemplateFuncs: funcs}.RenderWithContext(ctx, r.enabled, top)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case err := <-done:
+		return texts, r.explain(err)
+	}
+}
+
+// placeOf returns what messages call a file that Helm names from the chart's own name on.
+func (c *Chart) placeOf(fullName string) string {
+	return c.place(strings.TrimPrefix(fullName, c.fetched.Chart.Name()+"/"))
+}
+
+var (
+	// Helm words a template's error in one of these ways.
+	shortError  = regexp.MustCompile(`(?s)^(?:parse|execution) error (?:at|in) \((.*?)\): (.*)`)
+	tracedError = regexp.MustCompile(`(?s)^(?:template: )?(\S+?:\d+(?::\d+)?):?\s+(.*)`)
+	column      = regexp.MustCompile(`(:\d+):\d+$`)
+)
+
+// mostErrorLines cuts the trace of a template that includes itself.
+const mostErrorLines = 20
+
+// explain makes a template's error start with its file and line.
+func (c *Chart) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	match := shortError.FindStringSubmatch(err.Error())
+	if match == nil {
+		match = tracedError.FindStringSubmatch(err.Error())
+	}
+	if match == nil {
+		return fmt.Errorf("%s: %w", c.fetched.Origin, err)
+	}
+	lines := strings.Split(strings.TrimSpace(match[2]), "\n")
+	if strings.HasPrefix(lines[0], "executing ") && len(lines) > mostErrorLines {
+		lines = slices.Concat(lines[:mostErrorLines/2], []string{"  ..."}, lines[len(lines)-mostErrorLines/2:])
+	}
+	return errors.New(c.placeOf(column.ReplaceAllString(match[1], "$1")) + ": " + strings.Join(lines, "\n"))
+}
+
+// crds returns the objects in the crds/ folders of the enabled charts.
+func (r renderer) crds() (output, error) {
+	texts := map[string]string{}
+	for _, crd := range r.enabled.CRDObjects() {
+		if !r.args.SkipCRDs {
+			texts[strings.ReplaceAll(crd.Filename, `\`, "/")] = string(crd.File.Data)
+		}
+	}
+	return r.read(texts, false)
+}
+
+// leavesOut reports whether an object is a hook that is never run here. Those of a deletion stay,
+// so that the user can be told of them.
+func (c *Chart) leavesOut(object *manifest.Object) bool {
+	if !release.IsHook(object) {
+		return false
+	}
+	return c.args.SkipHooks || !slices.ContainsFunc(release.ReadHook(object).Events, func(event release.Event) bool {
+		return slices.Contains(release.Events, event) || event == release.PreDelete || event == release.PostDelete
+	})
+}

@@ -1,0 +1,155 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// Chart is the chart of a profile, with the cluster that it is for.
+type Chart struct {
+	chart.Arguments
+	// Target's Live is nil if there is no cluster. Generated values then stay constant stand-ins.
+	Target chart.Target
+	settle.Options
+}
+
+// chartLoader is the part of a loader that a chart needs.
+type chartLoader struct {
+	*chart.Chart
+	values  map[string]any
+	options settle.Options
+	// installed is set while the chart is loaded a second time, for the hooks of an upgrade.
+	installed *settle.Outcome
+}
+
+// parameters returns what the source's templates get. A chart's values follow Helm's rules instead.
+func (args Arguments) parameters() (map[string]any, error) {
+	switch {
+	case args.Chart == nil || args.Source != "":
+		return args.MergedParameters()
+	case len(args.Parameters) > 0 || len(args.Set) > 0:
+		return nil, errors.New("parameters and set go only to the templates of a source; " +
+			"give a chart its values in values, such as values = [yamlencode({ replicaCount = 2 })], or with -f")
+	}
+	return nil, nil
+}
+
+// ChartValues merges Values as Helm would.
+func (args Arguments) ChartValues() (map[string]any, error) {
+	merged := map[string]any{}
+	for _, text := range args.Values {
+		values, err := chart.ReadValues([]byte(text.Value))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", text.Name, err)
+		}
+		merged = chart.MergeValues(merged, values)
+	}
+	return merged, nil
+}
+
+// openChart returns nil if the profile has no chart.
+func (l loader) openChart(ctx context.Context, args Arguments, secrets map[string]any, downloads *download.Client) (*chartLoader, error) {
+	if args.Chart == nil {
+		return nil, nil
+	}
+	values, err := args.ChartValues()
+	if err != nil {
+		return nil, err
+	}
+	opened, err := chart.Open(ctx, downloads, args.Chart.Arguments, args.Chart.Target, l.overlay.Apply)
+	if err != nil {
+		return nil, err
+	}
+	if err := opened.CheckValues(chart.MergeValues(values, secrets), secrets); err != nil {
+		return nil, err
+	}
+	return &chartLoader{Chart: opened, values: values, options: args.Chart.Options}, nil
+}
+
+// addTo adds the chart's files, objects and hooks to a profile, with constant stand-ins in them.
+func (c *chartLoader) addTo(ctx context.Context, p *Profile, secrets map[string]any) (err error) {
+	if c == nil {
+		return nil
+	}
+	p.Declared, err = c.Declare(ctx, chart.MergeValues(c.values, secrets), p.Objects, c.installed)
+	// The caller has checked the source's objects against each other.
+	own, _ := splitHooks(p.Declared.Objects)
+	ordinary := append(slices.Collect(maps.Values(byKey(p))), own...)
+	p.Objects, p.Files = append(p.Objects, p.Declared.Objects...), append(p.Files, p.Declared.Files...)
+	if err != nil {
+		return err
+	}
+	return errors.Join(manifest.Duplicates(ordinary, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
+}
+
+// settleChart replaces the chart's objects in a profile by those to apply, and sets its hooks apart.
+func (l loader) settleChart(ctx context.Context, p *Profile, secrets map[string]any) error {
+	if l.chart == nil {
+		return nil
+	}
+	_, err := limits.Run(ctx, "the chart", func(ctx context.Context) (*Profile, error) { return p, l.settleRelease(ctx, p, secrets) })
+	return err
+}
+
+func (l loader) settleRelease(ctx context.Context, p *Profile, secrets map[string]any) error {
+	installed, err := l.chart.settle(ctx, p, secrets)
+	if err != nil {
+		return err
+	}
+	p.Release, p.Renewed = &release.Release{Name: l.chart.Release}, installed.Renewed
+	p.Release.Objects, p.Release.InstallHooks = splitHooks(installed.Objects)
+	p.Release.UpgradeHooks = p.Release.InstallHooks
+	p.Objects = append(slices.Clip(p.Objects[:len(p.Objects)-len(p.Declared.Objects)]), p.Release.Objects...)
+	p.Warnings = append(p.Warnings, l.chart.Warnings...)
+	if !p.Declared.HasUpgradeHooks() {
+		return nil
+	}
+
+	upgrade := *l.chart
+	upgrade.installed, l.chart = installed, &upgrade
+	var upgraded *settle.Outcome
+	again, err := l.loadWithSecrets(ctx, secrets)
+	if err == nil {
+		upgraded, err = upgrade.settle(ctx, again, secrets)
+	}
+	switch {
+	case err == nil:
+		_, p.Release.UpgradeHooks = splitHooks(upgraded.Objects)
+	case settle.IsReadError(err) || ctx.Err() != nil:
+		return err
+	case p.Declared.HasCluster():
+		// This must not stop an install, and ordinary objects are never rendered as an upgrade.
+		p.Warnings = append(p.Warnings, "the hooks of an upgrade are rendered as for an install, since the chart fails as an upgrade: "+err.Error())
+	}
+	return nil
+}
+
+func (c *chartLoader) settle(ctx context.Context, p *Profile, secrets map[string]any) (*settle.Outcome, error) {
+	return p.Declared.Settle(ctx, c.options, func(err error) error {
+		if len(secrets) == 0 {
+			return err
+		}
+		return withoutSecrets(err, nil)
+	})
+}
+
+func splitHooks(all []*manifest.Object) (objects, hooks []*manifest.Object) {
+	for _, object := range all {
+		if release.IsHook(object) {
+			hooks = append(hooks, object)
+		} else {
+			objects = append(objects, object)
+		}
+	}
+	return objects, hooks
+}
