@@ -26,7 +26,7 @@ const (
 func (r *Report) Markdown() string {
 	o := r.outline(style{quote: codeSpan, stress: func(text string) string { return "**" + text + "**" }})
 	c := comment{room: largestComment - frameSize}
-	c.WriteString(o.totals + "\n")
+	c.text.WriteString(o.totals + "\n")
 	for _, s := range o.sections {
 		c.writeLines(s)
 	}
@@ -41,14 +41,14 @@ func (r *Report) Markdown() string {
 		omitted = append(omitted, "the details of "+plaintext.Some(c.omittedDetails, 1, ", "))
 	}
 	if len(omitted) > 0 {
-		fmt.Fprintf(&c, "\nLeft out to fit in a comment: %s. `kadiff --plan FILE --format text` shows everything.\n", strings.Join(omitted, "; "))
+		fmt.Fprintf(&c.text, "\nLeft out to fit in a comment: %s. `kadiff --plan FILE --format text` shows everything.\n", strings.Join(omitted, "; "))
 	}
-	return c.String()
+	return c.text.String()
 }
 
 // comment is Markdown that is being written, with the bytes that lines and diffs may still take.
 type comment struct {
-	strings.Builder
+	text         strings.Builder
 	room         int
 	omittedLines int
 	// omittedDetails names the objects whose details did not fit.
@@ -64,14 +64,14 @@ func (c *comment) reserve(text string) bool {
 }
 
 func (c *comment) writeLines(s section) {
-	fmt.Fprintf(c, "\n#### %s\n", s.title)
+	fmt.Fprintf(&c.text, "\n#### %s\n", s.title)
 	for i, line := range s.lines {
 		if line = "- " + line + "\n"; !c.reserve(line) {
-			fmt.Fprintf(c, "- and %s\n", plaintext.Count(len(s.lines)-i, "more line"))
+			fmt.Fprintf(&c.text, "- and %s\n", plaintext.Count(len(s.lines)-i, "more line"))
 			c.omittedLines += len(s.lines) - i
 			return
 		}
-		c.WriteString(line)
+		c.text.WriteString(line)
 	}
 }
 
@@ -89,7 +89,7 @@ func (c *comment) writeFold(s section) {
 		}
 	}
 	if body.Len() > 0 {
-		fmt.Fprintf(c, "\n<details><summary>%s in detail</summary>\n%s\n</details>\n", s.title, &body)
+		fmt.Fprintf(&c.text, "\n<details><summary>%s in detail</summary>\n%s\n</details>\n", s.title, &body)
 	}
 }
 
