@@ -40,7 +40,10 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	if len(args) > 0 {
 		arguments.Source = args[0]
 	}
-	if arguments.Source == "" && arguments.Manifests == nil {
+	if arguments.Chart, err = a.chartOver(arguments.Chart); err != nil {
+		return arguments, err
+	}
+	if arguments.Source == "" && arguments.Manifests == nil && arguments.Chart == nil {
 		return arguments, errors.New("the source is empty or not yet known; give it as PATH")
 	}
 	arguments.Cluster = a.cluster
@@ -64,10 +67,21 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 			return arguments, err
 		}
 	}
-	if arguments.Parameters, err = splitPairs("--parameter", a.parameters); err != nil {
+	plain, err := splitPairs("--parameter", a.parameters)
+	if err != nil {
 		return arguments, err
 	}
 	typed, err := splitPairs("--json-parameter", a.jsonParameters)
+	// Beside a chart, Terraform's parameters are still apart from its values. A flag replaces one.
+	arguments.Set = slices.DeleteFunc(arguments.Set, func(set profile.Text) bool {
+		_, isPlain := plain[set.Name]
+		_, isTyped := typed[set.Name]
+		return isPlain || isTyped
+	})
+	if arguments.Parameters == nil {
+		arguments.Parameters = map[string]string{}
+	}
+	maps.Copy(arguments.Parameters, plain)
 	for _, name := range slices.Sorted(maps.Keys(typed)) {
 		arguments.Set = append(arguments.Set, profile.Text{Name: name, Value: typed[name]})
 	}

@@ -28,6 +28,9 @@ KAEXPAND_CLUSTER for --cluster, and so on. Errors exit 2.`
   # Print one YAML stream, in apply order
   kaexpand manifests -f values.yaml -o -
 
+  # Render a Helm chart
+  kaexpand --chart ./charts/shop --namespace shop -f values.yaml -o -
+
   # Check the objects, with no cluster
   kaexpand manifests -f values.yaml --validate --cluster-version 1.34
 
@@ -49,6 +52,7 @@ type app struct {
 	exclude        []string
 	templatePaths  []string
 	overlay        overlayFlags
+	chart          chartFlags
 	terraformFile  string
 	address        string
 
@@ -87,6 +91,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&a.secretsFile, "sensitive-values", "", "a `FILE` as for -f, which wins over all, and whose values diffs mask")
 	flags.StringArrayVar(&a.exclude, "exclude", nil, "a `GLOB` of files that are not manifests; repeats")
 	flags.StringArrayVar(&a.templatePaths, "template-path", nil, "a further `DIR` of .tpl snippets; repeats")
+	a.chart.register(flags)
 	a.overlay.register(flags)
 	flags.StringVar(&a.terraformFile, "from-terraform", "", "take a profile from this `FILE` of terraform show -json")
 	flags.StringVar(&a.address, "address", "", "the `ADDRESS` of that profile; without it, the profiles are listed")
@@ -105,8 +110,8 @@ func newCommand() *cobra.Command {
 func (a *app) run(ctx context.Context, args []string) error {
 	defer a.status.Done()
 	switch {
-	case len(args) > 1 || len(args) == 0 && a.terraformFile == "":
-		return cli.Usage(a.command, "give one PATH, or --from-terraform")
+	case len(args) > 1 || len(args) == 0 && a.terraformFile == "" && a.chart.Name == "":
+		return cli.Usage(a.command, "give one PATH, or --from-terraform, or --chart")
 	case len(a.validation.schemas) > 0 && !a.validation.on:
 		return cli.Usage(a.command, "--schemas needs --validate")
 	case a.address != "" && a.terraformFile == "":
@@ -141,19 +146,20 @@ func (a *app) run(ctx context.Context, args []string) error {
 		}
 	}
 
+	shown := declared(loaded)
 	if a.validation.on {
-		if err := a.validate(ctx, arguments, loaded, &downloads); err != nil {
+		if err := a.validate(ctx, arguments, shown, &downloads); err != nil {
 			return err
 		}
 	}
 	if !arguments.Overlay.IsEmpty() && a.output != "-" {
-		if loaded.Files, err = overlaidFiles(loaded); err != nil {
+		if shown.Files, err = overlaidFiles(shown); err != nil {
 			return err
 		}
 	}
 	online := a.diff || a.apply
 	if a.output != "" || !online && !a.validation.on {
-		if err := a.write(arguments.Source, loaded); err != nil {
+		if err := a.write(arguments, shown); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,10 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-func (a *app) write(source string, loaded *profile.Profile) error {
+func (a *app) write(arguments profile.Arguments, loaded *profile.Profile) error {
+	if loaded.Declared != nil && loaded.Declared.Generates {
+		a.status.Note(standInWarning)
+	}
 	switch a.output {
 	case "-":
 		return writeStream(loaded.Objects)
@@ -32,7 +35,9 @@ func (a *app) write(source string, loaded *profile.Profile) error {
 	}
 
 	for _, file := range loaded.Files {
-		if paths.Within(source, filepath.Join(a.output, filepath.FromSlash(file.Path))) {
+		target := filepath.Join(a.output, filepath.FromSlash(file.Path))
+		inChart := arguments.Chart != nil && arguments.Chart.Repository == "" && paths.Within(arguments.Chart.Name, target)
+		if inChart || arguments.Source != "" && paths.Within(arguments.Source, target) {
 			return fmt.Errorf("%s: the output would be written into the source; choose another folder", a.output)
 		}
 	}

@@ -54,6 +54,9 @@ func (a *app) fromTerraform() (profile.Arguments, error) {
 	for _, set := range found.Set {
 		theirs.Set = append(theirs.Set, profile.Text{Name: set.Name, Value: cmp.Or(set.Value, set.Placeholder, profile.DefaultPlaceholder)})
 	}
+	if len(found.Chart) > 0 {
+		return chartFromTerraform(found, theirs), nil
+	}
 	// As one text of values, they rank below every flag.
 	merged, err := theirs.MergedParameters()
 	if err != nil {

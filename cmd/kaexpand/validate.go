@@ -74,6 +74,9 @@ func textsOf(arguments profile.Arguments, loaded *profile.Profile) (texts []mani
 }
 
 func unusedValues(arguments profile.Arguments, loaded *profile.Profile) ([]string, error) {
+	if arguments.Chart != nil {
+		return nil, nil // A chart's values are checked by its schema.
+	}
 	arguments.Values = append(slices.Clip(arguments.Values), profile.Text{Name: "sensitive values", Value: arguments.SensitiveValues})
 	values, err := arguments.MergedParameters()
 	if err != nil || len(values) == 0 {

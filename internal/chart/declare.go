@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -35,9 +36,20 @@ type Declared struct {
 	templated []*manifest.Object
 }
 
-// Declare renders the chart. Others are the rest of the profile's objects, whose CRDs count as
-// capabilities. With installed set it renders an upgrade. With an error it returns what it could read.
-func (c *Chart) Declare(ctx context.Context, values map[string]any, others []*manifest.Object, installed *settle.Outcome) (*Declared, error) {
+// Input is what may differ between two declarations of one chart.
+type Input struct {
+	Values map[string]any
+	// Others are the rest of the profile's objects, whose CRDs count as capabilities.
+	Others []*manifest.Object
+	// Installed, if set, asks for an upgrade. It is the outcome of the chart as an install.
+	Installed *settle.Outcome
+	// Lenient makes `fail` do nothing. It is for stand-ins of values that have passed the chart's checks.
+	Lenient bool
+}
+
+// Declare renders the chart. With an error it returns what it could read.
+func (c *Chart) Declare(ctx context.Context, input Input) (*Declared, error) {
+	values, installed := input.Values, input.Installed
 	enabled, err := c.enable(values)
 	if err != nil {
 		return &Declared{}, fmt.Errorf("%s: %w", c.place("Chart.yaml"), err)
@@ -46,8 +58,8 @@ func (c *Chart) Declare(ctx context.Context, values map[string]any, others []*ma
 	if served == nil {
 		served = common.DefaultVersionSet
 	}
-	r := renderer{Chart: c, enabled: enabled, values: values, upgrade: installed != nil}
-	r.apiVersions = union(served, c.args.APIVersions, definedVersions(others))
+	r := renderer{Chart: c, enabled: enabled, values: values, upgrade: installed != nil, lenient: input.Lenient}
+	r.apiVersions = union(served, c.args.APIVersions, definedVersions(input.Others))
 
 	// Large CRDs take as long to parse as the templates take to render.
 	crds := sync.OnceValues(r.crds)
@@ -67,6 +79,7 @@ func (c *Chart) Declare(ctx context.Context, values map[string]any, others []*ma
 func (r renderer) declare(ctx context.Context, installed *settle.Outcome) (*Declared, error) {
 	d := &Declared{renderer: r, settler: settle.Chart{Live: r.target.Live, Namespace: r.target.Namespace, Installed: installed}}
 	d.settler.Render = func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
+		defer limits.Step(ctx, r.fetched.Origin)()
 		out, err := r.render(ctx, funcs)
 		d.Files = out.files
 		return out.objects, err

@@ -81,7 +81,10 @@ func (c *Chart) readFile(file rendered) (output, error) {
 				object.Directives.Policy = cmp.Or(object.Directives.Policy, manifest.PolicyOrphan)
 			}
 		}
-		out.objects, kept = append(out.objects, objects...), append(kept, document)
+		out.objects = append(out.objects, objects...)
+		if slices.ContainsFunc(objects, isApplied) {
+			kept = append(kept, document)
+		}
 	}
 	if len(kept) > 0 {
 		out.files = []expand.File{{

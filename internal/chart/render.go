@@ -15,7 +15,6 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -28,6 +27,7 @@ type renderer struct {
 	values      map[string]any
 	apiVersions []string
 	upgrade     bool
+	lenient     bool
 }
 
 // output is the objects of some files, hooks included, and the files without what is left out.
@@ -48,6 +48,9 @@ func (r renderer) render(ctx context.Context, funcs template.FuncMap) (output, e
 	if err != nil {
 		return output{}, fmt.Errorf("%s: %w", r.place("values.yaml"), err)
 	}
+	if r.lenient {
+		funcs["fail"] = func(string) string { return "" }
+	}
 	texts, err := r.execute(ctx, top, funcs)
 	if err != nil {
 		return output{}, err
@@ -58,7 +61,6 @@ func (r renderer) render(ctx context.Context, funcs template.FuncMap) (output, e
 
 // execute returns when the context ends, although Helm's engine cannot be stopped.
 func (r renderer) execute(ctx context.Context, top common.Values, funcs template.FuncMap) (map[string]string, error) {
-	defer limits.Step(ctx, "the chart "+r.fetched.Origin)()
 	var texts map[string]string
 	done := make(chan error, 1)
 	go func() {
@@ -125,7 +127,13 @@ func (c *Chart) leavesOut(object *manifest.Object) bool {
 	if !release.IsHook(object) {
 		return false
 	}
-	return c.args.SkipHooks || !slices.ContainsFunc(release.ReadHook(object).Events, func(event release.Event) bool {
-		return slices.Contains(release.Events, event) || event == release.PreDelete || event == release.PostDelete
-	})
+	return c.args.SkipHooks || !hasEvent(object, release.Events...) && !hasEvent(object, release.PreDelete, release.PostDelete)
+}
+
+func isApplied(object *manifest.Object) bool {
+	return !release.IsHook(object) || hasEvent(object, release.Events...)
+}
+
+func hasEvent(hook *manifest.Object, events ...release.Event) bool {
+	return slices.ContainsFunc(release.ReadHook(hook).Events, func(event release.Event) bool { return slices.Contains(events, event) })
 }

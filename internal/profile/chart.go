@@ -30,6 +30,8 @@ type chartLoader struct {
 	options settle.Options
 	// installed is set while the chart is loaded a second time, for the hooks of an upgrade.
 	installed *settle.Outcome
+	// accepted says that the real write-only values have rendered. Later renders have stand-ins for them.
+	accepted bool
 }
 
 // parameters returns what the source's templates get. A chart's values follow Helm's rules instead.
@@ -81,7 +83,8 @@ func (c *chartLoader) addTo(ctx context.Context, p *Profile, secrets map[string]
 	if c == nil {
 		return nil
 	}
-	p.Declared, err = c.Declare(ctx, chart.MergeValues(c.values, secrets), p.Objects, c.installed)
+	p.Declared, err = c.Declare(ctx, chart.Input{Values: chart.MergeValues(c.values, secrets), Others: p.Objects, Installed: c.installed, Lenient: c.accepted})
+	c.accepted = c.accepted || err == nil
 	// The caller has checked the source's objects against each other.
 	own, _ := splitHooks(p.Declared.Objects)
 	ordinary := append(slices.Collect(maps.Values(byKey(p))), own...)
@@ -116,7 +119,7 @@ func (l loader) settleRelease(ctx context.Context, p *Profile, secrets map[strin
 	}
 
 	upgrade := *l.chart
-	upgrade.installed, l.chart = installed, &upgrade
+	upgrade.installed, upgrade.accepted, l.chart = installed, false, &upgrade
 	var upgraded *settle.Outcome
 	again, err := l.loadWithSecrets(ctx, secrets)
 	if err == nil {

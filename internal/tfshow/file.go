@@ -62,11 +62,20 @@ type Profile struct {
 	Set                        []struct{ Name, Value, Placeholder string }
 	Patch                      []struct{ Content, Target, Selector string }
 	Images, Labels             map[string]*string
+	Chart                      []Chart
 	// Missing names the arguments that are unknown or write-only.
 	Missing []string `json:"-"`
 
 	file     *File
 	provider *providerBlock
+}
+
+// Chart is a profile's chart block.
+type Chart struct {
+	Name, Repository, Version, Release string
+	APIVersions                        []string `json:"api_versions"`
+	SkipCRDs                           bool     `json:"skip_crds"`
+	SkipHooks                          bool     `json:"skip_hooks"`
 }
 
 // Read parses a file.
@@ -116,7 +125,7 @@ func (f *File) Profile(address string) (*Profile, error) {
 		if change.Address != address {
 			continue
 		}
-		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set", "patch", "images", "labels"} {
+		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set", "patch", "images", "labels", "chart"} {
 			p.Missing = append(p.Missing, unknownIn(name, change.Change.Unknown[name])...)
 		}
 	}

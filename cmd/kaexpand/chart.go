@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// chartFlags are the arguments of the chart block.
+type chartFlags chart.Arguments
+
+func (f *chartFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.Name, "chart", "", "the `NAME` of a Helm chart in --repository, or a folder, .tgz, oci:// reference, git address or URL")
+	flags.StringVar(&f.Repository, "repository", "", "the `URL` of the chart's repository")
+	flags.StringVar(&f.Version, "chart-version", "", "the chart's exact `VERSION`")
+	flags.StringVar(&f.Release, "release", "", "the `NAME` in .Release.Name (default: the chart's)")
+	flags.StringArrayVar(&f.APIVersions, "api-version", nil, "a `GROUP/VERSION` to add to .Capabilities.APIVersions; repeats")
+	flags.BoolVar(&f.SkipCRDs, "skip-crds", false, "leave out the chart's crds/ folders")
+	flags.BoolVar(&f.SkipHooks, "skip-hooks", false, "leave out the chart's hooks")
+}
+
+// chartOver puts the flags over the chart that Terraform has, which may be nil.
+func (a *app) chartOver(theirs *profile.Chart) (*profile.Chart, error) {
+	var args chart.Arguments
+	if theirs != nil {
+		args = theirs.Arguments
+	}
+	f, given := a.chart, a.command.Flags().Changed
+	if f.Name != "" && f.Repository == "" && f.Name != args.Name {
+		// A local copy may stand in for the chart in a repository.
+		args.Reference = chart.Reference{}
+	}
+	args.Name, args.Repository, args.Version = cmp.Or(f.Name, args.Name), cmp.Or(f.Repository, args.Repository), cmp.Or(f.Version, args.Version)
+	args.Release, args.APIVersions = cmp.Or(f.Release, args.Release), slices.Concat(args.APIVersions, f.APIVersions)
+	if given("skip-crds") {
+		args.SkipCRDs = f.SkipCRDs
+	}
+	if given("skip-hooks") {
+		args.SkipHooks = f.SkipHooks
+	}
+
+	if args.Name != "" {
+		return &profile.Chart{Arguments: args, Target: chart.Target{Namespace: a.namespace, Version: a.cluster.Version}}, nil
+	}
+	if theirs != nil {
+		return nil, errors.New("the chart's name is not known yet; give it as --chart")
+	}
+	for _, name := range []string{"repository", "chart-version", "release", "api-version", "skip-crds", "skip-hooks"} {
+		if given(name) {
+			return nil, fmt.Errorf("--%s needs --chart", name)
+		}
+	}
+	return nil, nil
+}
+
+// chartFromTerraform returns the arguments of a profile that has a chart. Its values stay apart from
+// its parameters, which only the source's templates get.
+func chartFromTerraform(found *tfshow.Profile, theirs profile.Arguments) profile.Arguments {
+	block := found.Chart[0]
+	theirs.Source, theirs.Manifests, theirs.Exclude, theirs.TemplatePaths = found.Source, found.Manifests, found.Exclude, found.TemplatePaths
+	theirs.Overlay = overlayFromTerraform(found)
+	theirs.Chart = &profile.Chart{Arguments: chart.Arguments{
+		Reference: chart.Reference{Name: block.Name, Repository: block.Repository, Version: block.Version},
+		Release:   block.Release, APIVersions: block.APIVersions, SkipCRDs: block.SkipCRDs, SkipHooks: block.SkipHooks,
+	}}
+	return theirs
+}
+
+// declared returns the profile as it is written out and validated: with the chart's hooks, and with
+// constant stand-ins instead of any value that was generated or looked up.
+func declared(loaded *profile.Profile) *profile.Profile {
+	if loaded.Release == nil {
+		return loaded
+	}
+	objects := slices.DeleteFunc(slices.Clone(loaded.Objects), func(o *manifest.Object) bool { return slices.Contains(loaded.Release.Objects, o) })
+	objects = append(objects, slices.DeleteFunc(slices.Clone(loaded.Declared.Objects), release.IsHook)...)
+	manifest.Sort(objects)
+
+	hooks := release.Release{InstallHooks: loaded.Declared.Objects, UpgradeHooks: loaded.Declared.Objects}
+	shown := *loaded
+	shown.Objects = nil
+	for _, event := range release.Events {
+		if event == release.PostInstall {
+			shown.Objects = append(shown.Objects, objects...)
+		}
+		for _, hook := range hooks.Hooks(event) {
+			if !slices.Contains(shown.Objects, hook.Object) {
+				shown.Objects = append(shown.Objects, hook.Object)
+			}
+		}
+	}
+	return &shown
+}
+
+const standInWarning = "Warning: the chart generates passwords, certificates or times, and the output has constant stand-ins for them. " +
+	"It must not be deployed; --apply generates real values."
