@@ -35,6 +35,9 @@ func (a *app) validate(ctx context.Context, arguments profile.Arguments, loaded 
 		return err
 	}
 	objects := loaded.Objects
+	if loaded.Release != nil {
+		objects = slices.Concat(objects, loaded.Release.InstallHooks)
+	}
 	a.status.Progress("Validating", 0, 0)
 	warnings, err := validate.Objects(ctx, validate.Input{Objects: objects, Texts: textsOf(arguments, loaded), Schemas: schemas, Version: arguments.Cluster.Version})
 	a.status.Done()
@@ -63,7 +66,8 @@ func loadSchemas(ctx context.Context, paths []string, downloads *download.Client
 
 func textsOf(arguments profile.Arguments, loaded *profile.Profile) (texts []manifest.Text) {
 	for _, file := range loaded.Files {
-		if file.Manifest {
+		// The lines of a chart's output are not those of its template.
+		if file.Manifest && (!file.Template || file.Lines != nil) {
 			texts = append(texts, manifest.Text{Name: file.Source, Data: file.Data, Lines: file.Lines})
 		}
 	}
@@ -78,7 +82,15 @@ func unusedValues(arguments profile.Arguments, loaded *profile.Profile) ([]strin
 		return nil, nil // A chart's values are checked by its schema.
 	}
 	arguments.Values = append(slices.Clip(arguments.Values), profile.Text{Name: "sensitive values", Value: arguments.SensitiveValues})
-	values, err := arguments.MergedParameters()
+	var templates validate.Templates
+	merged := arguments.MergedParameters
+	if loaded.Declared != nil {
+		templates.Texts, templates.Defaults = loaded.Declared.Templates()
+		if arguments.Source == "" {
+			merged = arguments.ChartValues
+		}
+	}
+	values, err := merged()
 	if err != nil || len(values) == 0 {
 		return nil, err
 	}
@@ -94,7 +106,6 @@ func unusedValues(arguments profile.Arguments, loaded *profile.Profile) ([]strin
 		}
 		files = append(files, snippets...)
 	}
-	var templates validate.Templates
 	for _, file := range files {
 		// An included template that is excluded, or outside the source, is not at hand, and may use any value.
 		if slices.ContainsFunc(file.Includes, func(path string) bool { return !present[path] }) {

@@ -142,15 +142,17 @@ func (u usage) visitPipe(pipe *parse.PipeNode, in scope) {
 	for _, command := range pipe.Cmds {
 		function, args := command.Args[0].String(), command.Args[1:]
 		others := slices.DeleteFunc(slices.Clone(args), func(arg parse.Node) bool { return arg.Type() == parse.NodeString })
-		looksUp := slices.Contains([]string{"index", "get", "hasKey", "lookup", "pathLookup"}, function) && len(others) == 1 && len(args) > 1
+		takesKeys := slices.Contains([]string{"index", "get", "hasKey", "dig", "pick", "pluck", "lookup", "pathLookup"}, function)
+		looksUp := takesKeys && len(others) == 1 && len(args) > 1
 		keepsTruth := len(args) == 0 || slices.Contains([]string{"and", "or", "not"}, function)
 		for _, arg := range command.Args {
 			isTop := arg.String() == "$" || arg.Type() == parse.NodeDot && in.dotIsTop
 			if isTop && slices.ContainsFunc(pipe.Cmds, printsWhole) && function != "include" {
 				u.whole[parameters] = true
 			}
-			// A map in which a fixed key is looked up is not used as a whole.
-			u.visit(arg, scope{dotIsTop: in.dotIsTop, tested: in.tested && keepsTruth || looksUp && arg == others[0]})
+			// A map in which a fixed key is looked up is not used as a whole, nor is one that a mere word names.
+			isWord := arg.Type() == parse.NodeString && !takesKeys
+			u.visit(arg, scope{dotIsTop: in.dotIsTop, tested: in.tested && keepsTruth || looksUp && arg == others[0] || isWord})
 		}
 	}
 }

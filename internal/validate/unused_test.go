@@ -26,6 +26,7 @@ func TestAValueIsUnusedOnlyIfNoTemplateCanReadIt(t *testing.T) {
 		"all data":                 {template: "{{ . | toYaml }}", values: "a: 1"},
 		"another dot":              {template: "{{ with .Parameters.labels }}{{ toYaml . }}{{ end }}", values: "other: 1", want: "other"},
 		"a chart's default":        {values: "web: {port: 1, prot: 2}", defaults: "web: {port: 0}", want: "web.prot; did you mean port?"},
+		"a mere word":              {template: `{{ printf "%s" "db" }}{{ .Parameters.db.host }}`, values: "db: {port: 1}", want: "db.port"},
 		"a chart's open map":       {values: "podLabels: {a: b}", defaults: "podLabels: {}"},
 		"a value that a value has": {template: "{{ tpl .Values.text . }}", values: "{text: '{{ .Values.host }}', host: a}"},
 	} {
