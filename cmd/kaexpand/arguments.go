@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -56,16 +55,18 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	}
 
 	for _, name := range a.valueFiles {
-		text, err := readFile(name)
+		text, err := paths.ReadFile(name)
 		if err != nil {
 			return arguments, err
 		}
-		arguments.Values = append(arguments.Values, profile.Text{Name: name, Value: text})
+		arguments.Values = append(arguments.Values, profile.Text{Name: name, Value: string(text)})
 	}
 	if a.secretsFile != "" {
-		if arguments.SensitiveValues, err = readFile(a.secretsFile); err != nil {
+		text, err := paths.ReadFile(a.secretsFile)
+		if err != nil {
 			return arguments, err
 		}
+		arguments.SensitiveValues = string(text)
 	}
 	plain, err := splitPairs("--parameter", a.parameters)
 	if err != nil {
@@ -86,14 +87,6 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 		arguments.Set = append(arguments.Set, profile.Text{Name: name, Value: typed[name]})
 	}
 	return arguments, err
-}
-
-func readFile(name string) (string, error) {
-	text, err := os.ReadFile(name)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, paths.Cause(err))
-	}
-	return string(text), nil
 }
 
 func splitPairs(flag string, pairs []string) (map[string]string, error) {

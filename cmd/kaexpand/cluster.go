@@ -22,7 +22,7 @@ const applyTimeout = 10 * time.Minute
 // A person who is asked to agree gets the whole diff.
 var display = diff.Options{ContextLines: 3, MaxLineLength: 256}
 
-func (a *app) connect() (*cluster.Cluster, error) {
+func (a *app) connect(options cluster.Options) (*cluster.Cluster, error) {
 	kubeconfigs := filepath.SplitList(a.kubeconfig)
 	if len(kubeconfigs) == 0 {
 		kubeconfigs = filepath.SplitList(os.Getenv("KUBECONFIG"))
@@ -30,7 +30,7 @@ func (a *app) connect() (*cluster.Cluster, error) {
 	if len(kubeconfigs) == 0 {
 		return nil, errors.New("no cluster is configured: give --kubeconfig, or set KUBECONFIG")
 	}
-	options := cluster.Options{Progress: a.status.Progress}
+	options.Progress = a.status.Progress
 	if a.debug {
 		options.Log = func(_ context.Context, message string) { a.status.Note("%s", message) }
 	}
@@ -38,7 +38,7 @@ func (a *app) connect() (*cluster.Cluster, error) {
 }
 
 func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
-	target, err := a.connect()
+	target, err := a.connect(cluster.Options{})
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,11 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 			return err
 		}
 	}
-	if len(plan.Changes) == 0 {
+	removals, err := a.showRemovals(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	if len(plan.Changes)+removals == 0 {
 		fmt.Println("NO DIFFS FOUND")
 	}
 	a.warn(plan.Warnings)

@@ -6,10 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
@@ -211,16 +210,28 @@ func TestLongWorkShowsProgressOnStandardError(t *testing.T) {
 	check.NoError(t, err)
 	s := newShell(t, check.Files{"a.yaml": configMap("slow", "v"), "kubeconfig": shared.Cluster.KubeconfigFor(proxy.URL, "")})
 	defer proxy.Close()
+	// The server answers only once the progress has been seen.
+	seen := make(chan struct{})
+	answer := sync.OnceFunc(func() { close(seen) })
+	defer answer()
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		time.Sleep(time.Second)
-		server.ServeHTTP(w, r)
+		select {
+		case <-seen:
+			server.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
 	})
-	result := s.run("a.yaml", "--diff", "--kubeconfig=kubeconfig")
-	check.NoError(t, result.Err())
-	if !regexp.MustCompile(`Connecting\.\.\.|(Reading|Comparing): 1 of 1`).MatchString(result.Stderr) {
-		t.Fatalf("no progress in %q", result.Stderr)
-	}
-	check.Equal(t, strings.HasPrefix(result.Stdout, "--- before/"), true)
+	var stdout strings.Builder
+	stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	check.NoError(t, err)
+	defer func() { _ = stderr.Close() }()
+	command := exec.CommandContext(t.Context(), filepath.Join(shared.Programs, "kaexpand"), "a.yaml", "--diff", "--kubeconfig=kubeconfig")
+	command.Dir, command.Env, command.Stdout, command.Stderr = s.dir, s.env, &stdout, stderr
+	check.NoError(t, command.Start())
+	check.Eventually(t, "progress is shown", func() bool { return strings.Contains(check.Read(t, stderr.Name()), "Connecting...") })
+	answer()
+	check.NoError(t, command.Wait())
+	check.Equal(t, strings.HasPrefix(stdout.String(), "--- before/"), true)
 }
 
 func TestHelpVersionAndCompletion(t *testing.T) {
@@ -229,4 +240,13 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 	check.Equal(t, s.stdout("--version"), "kaexpand 0.1.0\n")
 	check.Contains(t, s.stdout("completion", "bash"), "complete -o")
 	check.Contains(t, s.stdout("__complete", "--acc"), "--account-name")
+}
+
+func TestAnObjectWithVeryManyValuesIsStreamedAsJSON(t *testing.T) {
+	s := newShell(t, check.Files{"a.yaml": configMap("a", "["+strings.Repeat("1,", 210_000)+"2]"), "b.yaml": configMap("b", "<v>")})
+	stream := s.stdout(".", "-o", "-")
+	check.Contains(t, stream, "---\n{\"apiVersion\":\"v1\"", "1,2]}", "\n---\napiVersion: v1\ndata:\n  k: <v>\n")
+	objects, err := manifest.Parse(manifest.Text{Data: []byte(stream)})
+	check.NoError(t, err)
+	check.Equal(t, len(objects), 2)
 }

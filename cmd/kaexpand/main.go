@@ -11,6 +11,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/cli"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 )
 
@@ -68,6 +69,8 @@ type app struct {
 
 	command *cobra.Command
 	status  cli.Status
+	// terraform is the profile that --from-terraform has found, or nil.
+	terraform *tfshow.Profile
 }
 
 func main() {

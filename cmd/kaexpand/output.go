@@ -1,12 +1,14 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -57,28 +59,62 @@ func (a *app) write(arguments profile.Arguments, loaded *profile.Profile) error 
 	return nil
 }
 
+// mostYAMLValues is far more than the API server takes in one object. The YAML library needs a
+// kilobyte for each, so an object with more is written as JSON, which is YAML too.
+const mostYAMLValues = 200_000
+
 func yamlStream(objects []*manifest.Object) (string, error) {
 	var stream strings.Builder
 	for _, object := range objects {
-		text, err := yaml.Dump(object.Content, yaml.WithV2Defaults(), yaml.WithLineWidth(-1))
+		text, err := encode(object.Content)
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", object.Origin, err)
 		}
-		stream.WriteString("---\n" + string(text))
+		stream.WriteString("---\n")
+		stream.Write(text)
 	}
 	return stream.String(), nil
 }
 
+func encode(content map[string]any) ([]byte, error) {
+	if countValues(content) <= mostYAMLValues {
+		return yaml.Dump(content, yaml.WithV2Defaults(), yaml.WithLineWidth(-1))
+	}
+	text, err := json.Marshal(content)
+	return append(text, '\n'), err
+}
+
+func countValues(value any) int {
+	count := 1
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			count += countValues(child)
+		}
+	case []any:
+		for _, child := range value {
+			count += countValues(child)
+		}
+	}
+	return count
+}
+
+// writeStream holds one object's text at a time.
 func writeStream(objects []*manifest.Object) error {
-	text, err := yamlStream(objects)
-	if err != nil {
-		return err
+	terminal := cli.IsTerminal(os.Stdout)
+	for one := range slices.Chunk(objects, 1) {
+		text, err := yamlStream(one)
+		if err != nil {
+			return err
+		}
+		if terminal {
+			text = plaintext.Printable(text)
+		}
+		if _, err := os.Stdout.WriteString(text); err != nil {
+			return err
+		}
 	}
-	if cli.IsTerminal(os.Stdout) {
-		text = plaintext.Printable(text)
-	}
-	_, err = os.Stdout.WriteString(text)
-	return err
+	return nil
 }
 
 func writeFiles(dir string, loaded *profile.Profile) error {

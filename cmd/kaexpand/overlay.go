@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/overlay"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
@@ -31,11 +32,11 @@ func (f *overlayFlags) register(flags *pflag.FlagSet) {
 // over returns an overlay with the flags added. Their patches go last, and their keys win.
 func (f *overlayFlags) over(spec overlay.Spec) (overlay.Spec, error) {
 	for _, name := range f.patchFiles {
-		text, err := readFile(name)
+		text, err := paths.ReadFile(name)
 		if err != nil {
 			return spec, err
 		}
-		patch, err := overlay.ReadPatch(name, text)
+		patch, err := overlay.ReadPatch(name, string(text))
 		if err != nil {
 			return spec, err
 		}

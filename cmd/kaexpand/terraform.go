@@ -35,6 +35,7 @@ func (a *app) fromTerraform() (profile.Arguments, error) {
 	if err != nil {
 		return profile.Arguments{}, fmt.Errorf("%s: %w", a.terraformFile, err)
 	}
+	a.terraform = found
 	a.takeClusterFields(found)
 	a.cluster.KubeConfigPath = found.ProviderArgument("config_path").Value
 	a.namespace = cmp.Or(a.namespace, found.Namespace)

@@ -105,3 +105,32 @@ resource "kubeapply_profile" "web" {
 	plan("-var=paused=true")
 	check.Contains(t, s.stdout("--from-terraform", "plan.json", "--address", "kubeapply_profile.web", "-p", "size=big", "-o", "-"), "k: red big")
 }
+
+func TestADiffFromTerraformShowsWhatLeavesTheProfile(t *testing.T) {
+	s := newShell(t, check.Files{
+		"main.tf": testterraform.Requirements + `provider "kubeapply" { config_path = "` + shared.Cluster.Kubeconfig + `" }
+resource "kubeapply_profile" "web" {
+  source    = "manifests"
+  namespace = "leaving"
+}`,
+		"manifests/a.yaml": configMap("stays", "v"),
+		"manifests/b.yaml": configMap("goes", "v") + "---\n" + configMap("orphan, annotations: {kubeapply/deletion-policy: orphan}", "v"),
+	})
+	workspace, err := testterraform.New("terraform", s.dir, t.TempDir(), shared.Programs)
+	check.NoError(t, err)
+	check.Succeeds(t, workspace.Run("apply", "-auto-approve"))
+	s.write(check.Files{"manifests/b.yaml": ""})
+	check.Succeeds(t, workspace.Run("plan", "-out=tfplan"))
+	s.write(check.Files{"plan.json": workspace.Run("show", "-json", "tfplan").Stdout, "state.json": workspace.Run("show", "-json").Stdout})
+
+	args := []string{"--address", "kubeapply_profile.web", "--kubeconfig", shared.Cluster.Kubeconfig, "--from-terraform"}
+	for _, file := range []string{"plan.json", "state.json"} {
+		output := s.stdout(append(args, file, "--diff")...)
+		check.Contains(t, output, "v1.ConfigMap.leaving.goes: TO BE DELETED", "v1.ConfigMap.leaving.orphan: TO BE REMOVED from Terraform")
+		check.Lacks(t, output, "NO DIFFS FOUND", "stays")
+	}
+	result := s.run(append(args, "plan.json", "--apply", "--yes")...)
+	check.Contains(t, check.Succeeds(t, result), "kaexpand never prunes", "ConfigMap/leaving/goes")
+	check.Lacks(t, result.Stdout, "TO BE DELETED")
+	check.Succeeds(t, shared.Cluster.Kubectl("", "get", "configmap/goes", "-n", "leaving"))
+}

@@ -1,6 +1,7 @@
 package gitsource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,34 +81,69 @@ func fetch(ctx context.Context, a address, dir string) (string, error) {
 	if err := os.Mkdir(work, 0o700); err != nil {
 		return "", err
 	}
-	git := func(args ...string) error {
-		command := exec.CommandContext(ctx, "git", args...)
-		command.Dir, command.WaitDelay = work, time.Second
-		command.Env = append(environment(), "GIT_DIR="+filepath.Join(dir, "git"), "GIT_WORK_TREE="+work)
-		out, err := command.CombinedOutput()
-		if errors.Is(err, exec.ErrNotFound) {
-			return errors.New("a git source needs git on PATH")
-		}
-		if err != nil {
-			return fmt.Errorf("git %s of %q failed: %w\n%s", args[0], a.ref, err, plaintext.Indent(a.scrub(string(out))))
-		}
-		return nil
-	}
-
-	if err := git("init", "--quiet"); err != nil {
-		return "", err
-	}
-	commit := "FETCH_HEAD"
-	err := git("fetch", "--quiet", "--depth=1", "--no-tags", "--", a.repository, a.ref)
-	if err != nil && commitForm.MatchString(a.ref) {
-		// Servers hand out a commit only by its whole ID, and some not even then.
-		commit = a.ref
-		err = git("fetch", "--quiet", "--tags", "--", a.repository, "+refs/heads/*:refs/remotes/origin/*")
+	r := clone{address: a, gitDir: filepath.Join(dir, "git"), work: work}
+	commit, err := r.fetchAs(ctx, "sha1")
+	if err != nil && r.usesSHA256(ctx) {
+		commit, err = r.fetchAs(ctx, "sha256")
 	}
 	if err != nil {
 		return "", err
 	}
-	return work, git("checkout", "--quiet", "--detach", commit, "--")
+	_, err = r.git(ctx, "checkout", "--quiet", "--detach", commit, "--")
+	return work, err
+}
+
+type clone struct {
+	address
+	gitDir, work string
+}
+
+// fetchAs fetches the ref into a new repository with that object format, and returns a name for it.
+func (r clone) fetchAs(ctx context.Context, format string) (commit string, err error) {
+	if err := os.RemoveAll(r.gitDir); err != nil {
+		return "", err
+	}
+	// An old git ignores the variable, where it would refuse the option.
+	if _, err := r.run(ctx, []string{"GIT_DEFAULT_HASH=" + format}, "init", "--quiet"); err != nil {
+		return "", err
+	}
+	_, err = r.git(ctx, "fetch", "--quiet", "--depth=1", "--no-tags", "--", r.repository, r.ref)
+	if err != nil && strings.Contains(err.Error(), "does not support shallow") {
+		// A server that only serves files, which git calls dumb HTTP.
+		_, err = r.git(ctx, "fetch", "--quiet", "--no-tags", "--", r.repository, r.ref)
+	}
+	if err == nil || !commitForm.MatchString(r.ref) {
+		return "FETCH_HEAD", err
+	}
+	// Servers hand out a commit only by its whole ID, and some not even then.
+	_, err = r.git(ctx, "fetch", "--quiet", "--tags", "--", r.repository, "+refs/heads/*:refs/remotes/origin/*")
+	return r.ref, err
+}
+
+var sha256Ref = regexp.MustCompile(`(?m)^[0-9a-f]{64}\t`)
+
+// usesSHA256 is asked only after a failure, since few repositories do and it costs a connection.
+func (r clone) usesSHA256(ctx context.Context) bool {
+	refs, _ := r.git(ctx, "ls-remote", "--", r.repository) // The failure of the fetch is reported.
+	return sha256Ref.Match(refs)
+}
+
+func (r clone) git(ctx context.Context, args ...string) ([]byte, error) {
+	return r.run(ctx, nil, args...)
+}
+
+func (r clone) run(ctx context.Context, env []string, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir, command.WaitDelay = r.work, time.Second
+	command.Env = slices.Concat(environment(), env, []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + r.work})
+	out, err := command.CombinedOutput()
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, errors.New("a git source needs git on PATH")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("git %s of %q failed: %w\n%s", args[0], r.ref, err, plaintext.Indent(r.scrub(string(out))))
+	}
+	return out, nil
 }
 
 // environment drops what points git at another repository, as it does inside a git hook.
@@ -116,5 +152,10 @@ func environment() []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}, name)
 	})
-	return append(env, "GIT_TERMINAL_PROMPT=0")
+	// Nobody would see a prompt. OpenSSH would open the terminal itself, so it is sent to a program
+	// instead, which declines unless the user has named one. BatchMode would need GIT_SSH_COMMAND,
+	// which overrides the user's core.sshCommand.
+	return append(env, "GIT_TERMINAL_PROMPT=0",
+		"SSH_ASKPASS="+cmp.Or(os.Getenv("SSH_ASKPASS"), "false"), "SSH_ASKPASS_REQUIRE="+cmp.Or(os.Getenv("SSH_ASKPASS_REQUIRE"), "force"),
+		"LANGUAGE=en") // One of git's messages is recognised.
 }

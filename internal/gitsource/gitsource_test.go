@@ -100,3 +100,40 @@ func TestCredentialsStayOutOfErrors(t *testing.T) {
 		check.Lacks(t, err.Error(), "hunter", "deployer")
 	}
 }
+
+func TestEveryObjectFormatIsFetchedFromEveryKindOfServer(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		repository := t.TempDir()
+		check.Git(t, repository, "init", "--initial-branch=main", "--object-format="+format)
+		commit := check.Commit(t, repository, check.Files{"v": "first"})
+		check.Git(t, repository, "tag", "v1")
+		check.Commit(t, repository, check.Files{"v": "latest"})
+		check.Git(t, repository, "update-server-info")
+		dumb := httptest.NewServer(http.FileServer(http.Dir(repository)))
+		t.Cleanup(dumb.Close)
+		var cache Cache
+		t.Cleanup(cache.Close)
+		for _, address := range []string{"git::file://" + repository, "git::" + dumb.URL + "/.git"} {
+			for ref, want := range map[string]string{"": "latest", "?ref=v1": "first", "?ref=" + commit: "first", "?ref=" + commit[:8]: "first"} {
+				_, path, err := cache.Checkout(t.Context(), address+ref)
+				check.NoError(t, err)
+				check.Equal(t, check.Read(t, filepath.Join(path, "v")), want)
+			}
+			_, _, err := cache.Checkout(t.Context(), address+"?ref=absent")
+			check.Error(t, err, `git fetch of "absent" failed`, "remote ref absent")
+		}
+	}
+}
+
+func TestSSHIsToldNotToPromptButKeepsTheUsersHelper(t *testing.T) {
+	// In place of ssh, this prints what decides whether OpenSSH asks on the terminal.
+	t.Setenv("GIT_SSH_COMMAND", `echo "asks $SSH_ASKPASS by $SSH_ASKPASS_REQUIRE" >&2; exit 1; :`)
+	t.Setenv("SSH_ASKPASS_REQUIRE", "")
+	for helper, want := range map[string]string{"": "asks false by force", "own-helper": "asks own-helper by force"} {
+		t.Setenv("SSH_ASKPASS", helper)
+		var cache Cache
+		_, _, err := cache.Checkout(t.Context(), "git::ssh://git@127.0.0.1/r.git")
+		cache.Close()
+		check.Error(t, err, want)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -46,6 +47,8 @@ type guardKey struct{}
 
 // running counts the guards, and outOfMemory those whose work took too much and has yet to end.
 var running, outOfMemory atomic.Int64
+
+var measuring sync.RWMutex
 
 // Run bounds the memory of work, and the time of each Step in it. It catches what no limit on the
 // input can foresee, since templates are programs. name is what the error calls the work.
@@ -91,7 +94,10 @@ func Step(ctx context.Context, name string) (end func()) {
 }
 
 // OutOfMemory tells code that has no context to stop, since it may be what Run has given up on.
+// It waits while the heap is being measured, so that such code cannot outrun the measurement.
 func OutOfMemory() bool {
+	measuring.RLock()
+	defer measuring.RUnlock()
 	return outOfMemory.Load() > 0
 }
 
@@ -130,7 +136,7 @@ func (g *guard) watch(ctx context.Context, cancel context.CancelCauseFunc, done 
 		var err error
 		switch now := g.step.Load(); {
 		case !now.start.IsZero() && time.Since(now.start).Seconds() > float64(g.seconds):
-			err = fmt.Errorf("%s: expanding it takes %w of %d seconds; look for a loop over a long list, or raise %s",
+			err = fmt.Errorf("%s: expanding it takes %w of %d seconds; look for a loop over a long list or a template that calls itself, or raise %s",
 				now.name, ErrExceeded, g.seconds, SecondsVariable)
 		case measure(stacks) >= stackBytes:
 			err = fmt.Errorf("%s: its calls nest %w; does a template call itself without end?", now.name, ErrExceeded)
@@ -157,6 +163,8 @@ func (g *guard) usesTooMuchMemory() bool {
 	if measure(heapWithGarbage) <= allowed+quarter {
 		return false
 	}
+	measuring.Lock()
+	defer measuring.Unlock()
 	runtime.GC()
 	return measure(liveHeap) > allowed
 }

@@ -3,7 +3,9 @@ package paths
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 )
 
@@ -42,4 +44,13 @@ func Cause(err error) error {
 		return pathError.Err
 	}
 	return err
+}
+
+// ReadFile is os.ReadFile with an error that starts with the file's name.
+func ReadFile(name string) ([]byte, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, Cause(err))
+	}
+	return data, nil
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -28,8 +27,9 @@ type File struct {
 	Values        values
 	PlannedValues values `json:"planned_values"`
 	Changes       []struct {
-		Address string
-		Change  struct {
+		Address, Deposed string
+		Change           struct {
+			Before json.RawMessage
 			// Unknown mirrors the resource, with true for each value that is not known yet.
 			Unknown map[string]any `json:"after_unknown"`
 		}
@@ -63,6 +63,11 @@ type Profile struct {
 	Patch                      []struct{ Content, Target, Selector string }
 	Images, Labels             map[string]*string
 	Chart                      []Chart
+	DeletionPolicy             string `json:"deletion_policy"`
+	// Inventory is what the profile has applied so far, or "" if it is yet to be created.
+	Inventory string
+	// NoDeletes is set if the file shows that the profile's provider has allow_deletes = false.
+	NoDeletes bool `json:"-"`
 	// Missing names the arguments that are unknown or write-only.
 	Missing []string `json:"-"`
 
@@ -80,9 +85,9 @@ type Chart struct {
 
 // Read parses a file.
 func Read(name string) (*File, error) {
-	text, err := os.ReadFile(name)
+	text, err := paths.ReadFile(name)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, paths.Cause(err))
+		return nil, err
 	}
 	file := &File{}
 	if json.Unmarshal(plaintext.Decode(text), file) != nil || file.FormatVersion == "" {
@@ -117,14 +122,19 @@ func (f *File) Profile(address string) (*Profile, error) {
 	} else if !ok {
 		return nil, fmt.Errorf("there is no profile %s; it has: %s", address, cmp.Or(strings.Join(f.Addresses(), ", "), "none"))
 	}
-	p := &Profile{file: f}
+	p := &Profile{file: f, NoDeletes: f.forbidsDeletes(address)}
 	if err := json.Unmarshal(r.Values, p); err != nil {
 		return nil, fmt.Errorf("%s: %w", address, err)
 	}
 	for _, change := range f.Changes {
-		if change.Address != address {
+		if change.Address != address || change.Deposed != "" {
 			continue
 		}
+		var before Attributes
+		if err := decode(change.Change.Before, &before); err != nil {
+			return nil, fmt.Errorf("%s: %w", address, err)
+		}
+		p.Inventory = before.Inventory
 		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set", "patch", "images", "labels", "chart"} {
 			p.Missing = append(p.Missing, unknownIn(name, change.Change.Unknown[name])...)
 		}

@@ -111,7 +111,7 @@ func decode(encoded json.RawMessage, into any) error {
 // forbidsDeletes trusts only a constant. The file names the variables of an expression, and so does
 // not tell var.protect from !var.protect. It also lacks the provider of a profile whose block has
 // been removed.
-func (f *planFile) forbidsDeletes(address string) bool {
+func (f *File) forbidsDeletes(address string) bool {
 	declared := f.Configuration.resource(address)
 	if declared == nil {
 		return false
