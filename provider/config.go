@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -25,8 +24,6 @@ type config struct {
 	// fields is nil while one of them, or a registry block, is unknown. Nothing is expanded until then.
 	fields    *expand.Cluster
 	downloads *download.Client
-	// refreshed shows that this process serves a plan: Terraform refreshes nothing during an apply.
-	refreshed atomic.Bool
 
 	refresh        bool
 	allowDeletes   bool

@@ -90,7 +90,6 @@ func save(d *schema.ResourceData, inventory cluster.Inventory, hash string, outp
 
 func refreshProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	c, _ := meta.(*config)
-	c.refreshed.Store(true)
 	var r report
 	return r.finish("The profile could not be refreshed", c.refreshInto(ctx, d))
 }
@@ -103,9 +102,9 @@ func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData) error 
 		return err
 	case c.cluster == nil:
 		// The cluster may be about to be replaced. Unmarked, the objects would never reach the new one.
-		return d.Set("inventory", inventory.AllMoved().String())
+		return d.Set("inventory", inventory.Unrefreshed().String())
 	case !c.refresh || state.flag("no_diff"):
-		return nil
+		return d.Set("inventory", c.cluster.RefreshSharing(inventory).String())
 	}
 	if inventory, err = c.cluster.Refresh(ctx, inventory); err != nil {
 		return err

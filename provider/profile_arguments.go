@@ -100,7 +100,6 @@ func (c *config) engineProfile(raw block, loaded *profile.Profile) cluster.Profi
 		NoDiff:       raw.flag("no_diff"),
 		Wait:         raw.flag("wait"),
 		Outputs:      outputsOf(raw),
-		FirstPlan:    c.refreshed.Load(),
 		StartTimeout: startTimeout(raw),
 	}
 }

@@ -97,11 +97,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	p.report.add(plan.Warnings)
 	outputs := p.plannedOutputs(plan)
 	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
-		if len(plan.Bequeathed) == 0 {
-			return nil, nil
-		}
-		// The second plan may come before the other profile's, and then finds nothing to do.
-		plan.Provisional = append(plan.Provisional, plan.Bequeathed...)
+		return nil, nil
 	}
 	attributes["outputs"] = outputs
 	p.describe(plan, attributes)

@@ -79,3 +79,16 @@ func IsJob(id manifest.ID) bool { return id.GroupKind() == "Job.batch" }
 func RemovesItself(content map[string]any) bool {
 	return IsJob(manifest.IDOf(content)) && tree.Get(content, "spec", "ttlSecondsAfterFinished") != nil
 }
+
+// HasQuantities reports whether the server rewrites quantities in the object, such as 0.5 to 500m.
+func HasQuantities(id manifest.ID) bool {
+	return manifest.IsBuiltIn(id.Group) && id.Kind != "ConfigMap" && id.Kind != "Secret"
+}
+
+// StoredPath rewrites, in place, a path into a manifest so that it leads to where the server and
+// manifest.Tidy keep that field.
+func StoredPath(id manifest.ID, path tree.Path) {
+	if id.GroupKind() == "Secret" && path[0].Key == "stringData" {
+		path[0].Key = "data"
+	}
+}

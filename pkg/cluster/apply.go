@@ -3,8 +3,15 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"time"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -19,47 +26,29 @@ type Outcome struct {
 	Warnings []Warning
 }
 
-// Apply makes the cluster match a profile, rank by rank, and prunes only when all else has
+// Apply makes the cluster match a profile. It writes wave by wave, and prunes only when all else has
 // succeeded.
 func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventory) (Outcome, error) {
-	w, err := c.selectWork(ctx, profile, inventory)
+	w, err := c.newWork(ctx, profile, inventory)
 	if err != nil {
 		return Outcome{Inventory: inventory.Unfinished()}, err
 	}
-	a := newApplier(w)
+	a := &applier{work: w, journal: newJournal(w.inventory)}
 	outputs, err := a.applyAll(ctx)
 	if err != nil {
-		a.doubtUnfinishedJobs()
-		a.returnStamps(ctx)
+		a.distrustRunningJobs()
+		a.giveBack(ctx)
 	}
-	outcome := a.outcome(err)
-	outcome.Outputs = outputs
-	return outcome, err
+	return Outcome{Inventory: a.journal.inventory(err != nil), Events: a.journal.sortedEvents(), Outputs: outputs, Warnings: a.notes.warnings()}, err
 }
 
 // applier is the state of one Apply or Destroy.
 type applier struct {
 	*work
-	mu      sync.Mutex
-	entries map[manifest.Key]entry
-	events  []string
-	// running holds the Jobs that remove themselves, as last seen, until they are seen to complete.
-	running map[*item]*object
-	// taken holds the earlier stamp of the objects that were another profile's.
-	taken      map[*item]string
-	namespaces map[string]func() error
-	deleted    map[string]bool // by UID
-}
-
-func newApplier(w *work) *applier {
-	a := &applier{
-		work: w, entries: map[manifest.Key]entry{}, running: map[*item]*object{}, taken: map[*item]string{},
-		namespaces: map[string]func() error{}, deleted: map[string]bool{},
-	}
-	for _, e := range w.inventory.entries {
-		a.entries[e.ID.Key] = e
-	}
-	return a
+	journal     *journal
+	sideEffects sideEffects
+	// namespaces holds, by name, the function that creates a missing namespace once.
+	namespaces sync.Map
 }
 
 func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
@@ -73,111 +62,149 @@ func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 	return outputs, a.prune(ctx)
 }
 
-// applyWaves waits for the lower waves before it writes to a higher one, and for each wave that it
-// has written to, except the highest. With Wait it waits for all.
+// applyWaves waits for the lower waves before it writes to a higher one. It also waits for each wave
+// that it has written to, but for the highest one only if the profile has Wait.
 func (a *applier) applyWaves(ctx context.Context) error {
-	var unseen []*item // not yet seen to be ready
-	waves := splitBy(a.items, func(it *item) int { return it.rank().Wave })
+	var unchecked []*item // These have not been seen to be ready yet.
+	waves := batch.GroupBy(a.items, func(it *item) int { return it.rank().Wave })
 	for i, wave := range waves {
-		selected := filter(wave, func(it *item) bool { return a.profile.NoDiff || a.needsLook(it) })
+		selected := batch.Filter(wave, a.needsRead)
 		if len(selected) == 0 {
-			unseen = append(unseen, wave...)
+			unchecked = append(unchecked, wave...)
 			continue
 		}
-		if err := a.awaitReady(ctx, unseen); err != nil {
+		if err := a.awaitReady(ctx, unchecked); err != nil {
 			return err
 		}
-		for _, group := range splitBy(selected, (*item).rank) {
+		for _, group := range batch.GroupBy(selected, (*item).rank) {
 			if err := a.applyRank(ctx, group); err != nil {
 				return err
 			}
 		}
-		if unseen = wave; i < len(waves)-1 {
+		unchecked = wave
+		if i < len(waves)-1 {
 			if err := a.awaitReady(ctx, wave); err != nil {
 				return err
 			}
-			unseen = nil
+			unchecked = nil
 		}
 	}
 	if a.profile.Wait {
-		return a.awaitReady(ctx, unseen)
+		return a.awaitReady(ctx, unchecked)
 	}
 	return nil
 }
 
+// applyRank reads objects that do not depend on each other, and applies them in parallel.
 func (a *applier) applyRank(ctx context.Context, items []*item) error {
-	c := a.cluster
-	if unscoped := filter(items, func(it *item) bool { return !it.scoped }); len(unscoped) > 0 {
-		err := each(c, "", unscoped, func(it *item) error {
-			r, err := c.awaitKind(ctx, it.id)
-			if err == nil {
-				it.scope(r.namespaced, a.profile.Namespace)
+	if err := a.scopeLate(ctx, items); err != nil {
+		return err
+	}
+	reading, err := a.client.Read(ctx, idsOf(items))
+	if err != nil {
+		return err
+	}
+	err = batch.EachWithProgress(a.options.Progress, "Applying", items, func(it *item) error {
+		if cause := reading.Unreadable[it.id.Key]; cause != nil {
+			return a.applyUnreadable(ctx, it, cause)
+		}
+		live := reading.Found[it.id.Key]
+		return it.describe(live, a.applyObject(ctx, it, live))
+	})
+	return errors.Join(err, a.restoreSideEffects(ctx))
+}
+
+// applyUnreadable skips an object whose conversion webhook is down, or waits for the webhook.
+func (a *applier) applyUnreadable(ctx context.Context, it *item, cause error) error {
+	facts := withLive(a.factsOf(it), nil)
+	facts.Unreadable = true
+	if decide.Object(facts).Action == decide.Skip {
+		a.notes.add(noteUnreadable, it.describe(nil, cause).Error())
+		return nil
+	}
+	lives, err := a.client.ReadAll(ctx, []manifest.ID{it.id})
+	if err != nil {
+		return err
+	}
+	return it.describe(lives[it.id.Key], a.applyObject(ctx, it, lives[it.id.Key]))
+}
+
+// applyObject brings one object to its manifest, and records the result. before is the object as it
+// was read, or nil.
+func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object) error {
+	r, err := a.client.AwaitResource(ctx, it.id)
+	if err != nil {
+		return err
+	}
+	target := a.targetOf(it, r, before)
+	var step decide.Step
+	var after *kube.Object
+	err = a.exclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
+		step, after, err = a.decideAndWrite(ctx, it, target, live)
+		return err
+	}, a.patienceFor(it))
+	switch {
+	case err != nil:
+		a.journal.recordUnconfirmed(it)
+		return err
+	case after == nil: // It is a Job that has run and removed itself.
+		return nil
+	}
+	if err := a.record(ctx, it, after); err != nil || step.Action == decide.Skip {
+		return err
+	}
+	a.journal.report(it.id, verb(before, after))
+	return a.awaitServed(ctx, it)
+}
+
+// exclusively calls try with the live object while no other profile of the run works on it. It starts
+// over from a new read for as long as patience allows.
+func (a *applier) exclusively(ctx context.Context, id manifest.ID, live *kube.Object, try func(live *kube.Object) error, patience kube.Patience) error {
+	return a.client.RepeatOn(ctx, id, live, func(live *kube.Object) error {
+		done, err := a.memory.TakeTurn(ctx, id.Key)
+		if err != nil {
+			return err
+		}
+		defer done()
+		if a.memory.Written(id.Key) { // That may have happened since the read.
+			if live, err = a.client.Get(ctx, id); err != nil {
+				return err
 			}
-			return it.fault(nil, err)
-		})
-		if err := errors.Join(err, a.checkDuplicates()); err != nil {
+		}
+		return try(live)
+	}, patience)
+}
+
+// patienceFor retries a write when the object has changed under it, or the cluster was not ready for it.
+func (a *applier) patienceFor(it *item) kube.Patience {
+	return func(err error) time.Duration {
+		switch {
+		case kube.LacksDependency(err, it.id), kube.LacksNamespace(err, it.id), kube.IsPathNotFound(err) && !manifest.IsBuiltIn(it.id.Group):
+			return kube.SettleTime
+		case errors.Is(err, ssa.ErrDeleted), kube.IsNamespaceTerminating(err), kube.IsConflict(err), kube.IsGone(err, it.id), kube.IsConversionDown(err):
+			return kube.UntilDeadline
+		case a.memory.Changes(ruleBehind(it, err)):
+			return 5 * time.Second // The server's caches follow a write a moment later.
+		}
+		return 0
+	}
+}
+
+// awaitServed waits until the kind of a CRD that was just written can be used, so that whatever
+// depends on this profile finds it.
+func (a *applier) awaitServed(ctx context.Context, it *item) error {
+	if !kinds.IsCRD(it.id) {
+		return nil
+	}
+	id := kinds.DefinedBy(it.content)
+	for _, id.Version = range kinds.ServedVersions(it.content) {
+		_, err := a.client.AwaitResource(ctx, id)
+		if kube.IsNotServed(err) {
+			return fmt.Errorf("the cluster has not begun to serve %s; see the conditions in this CRD's status", id.GroupKind())
+		}
+		if err != nil {
 			return err
 		}
 	}
-	lives, err := a.readItems(ctx, items)
-	if err != nil {
-		return err
-	}
-	return each(c, "Applying", items, func(it *item) error {
-		live := lives[it.id.Key]
-		return it.fault(live, a.applyItem(ctx, it, live))
-	})
-}
-
-func (a *applier) applyItem(ctx context.Context, it *item, live *object) error {
-	r, err := a.cluster.awaitKind(ctx, it.id)
-	if err != nil {
-		return err
-	}
-	w := a.writerFor(it, r, live)
-	if settled, err := a.isSettled(ctx, it, w, live); settled || err != nil {
-		if settled && live != nil {
-			return a.record(ctx, it, live)
-		}
-		return err
-	}
-
-	result, err := a.write(ctx, it, w, live)
-	if err != nil {
-		a.recordDoubt(it)
-		return err
-	}
-	a.report(verb(live, result), it.id)
-	a.noteTaken(it, live, result)
-	// Of a CRD, only a change to the spec counts, and only that raises its generation.
-	if gate := gateOf(it); gate != "" && (live == nil || !isCRD(it.id) || live.GetGeneration() != result.GetGeneration()) {
-		a.cluster.run.changing.Store(gate, true)
-	}
-	if err := a.record(ctx, it, result); err != nil || !isCRD(it.id) {
-		return err
-	}
-	return a.cluster.awaitServed(ctx, it.content)
-}
-
-// isSettled reports whether an object whose manifest is unchanged can be left alone. A needless
-// write would rerun a Job that has removed itself, or take the stamp from a profile that declares
-// the same object, and with it the right to delete.
-func (a *applier) isSettled(ctx context.Context, it *item, w writer, live *object) (bool, error) {
-	if live == nil || isTerminating(live) {
-		return a.hasRun(ctx, it)
-	}
-	if it.isUnderway() {
-		return true, nil
-	}
-	switch stamp := stampOf(live); {
-	case it.isChanged() || stamp == "" || a.holdersIntent(it, live).letsGo():
-		return false, nil
-	case a.isIntact(it, live):
-		return true, nil
-	case stamp == a.inventory.profile:
-		return false, nil
-	}
-	c := a.compare(it, live)
-	predicted, err := c.onServer(ctx, w.rehearsal())
-	return err == nil && !c.owners.adopting && c.change(predicted).Action == "", nil
+	return nil
 }

@@ -3,6 +3,8 @@ package cluster
 import (
 	"strings"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -31,6 +33,14 @@ type Change struct {
 	// perhaps marks a Recreate that the apply makes an update if it can.
 	perhaps bool
 	reason  string
+}
+
+// changeOf shows the step of a declared object.
+func changeOf(it *item, step decide.Step, sides ssa.Diff) Change {
+	actions := map[decide.Action]Action{
+		decide.Create: Create, decide.Update: Update, decide.Adopt: Update, decide.Recreate: Recreate, decide.Rerun: Recreate,
+	}
+	return Change{ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, perhaps: step.Perhaps, reason: step.Reason}
 }
 
 // Name is kubectl's name for the object, or its ID for a removal.

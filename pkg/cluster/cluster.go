@@ -4,11 +4,10 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -45,8 +44,9 @@ type Profile struct {
 	// Wait makes an apply end only when the objects are ready.
 	Wait    bool
 	Outputs []Output
-	// FirstPlan says that a Plan is known not to be the second. Only then does it turn Provisional
-	// over what other profiles have announced, of which a second plan may hear more than the first.
+	// FirstPlan says that a Plan is not the second one of an apply.
+	//
+	// Deprecated: A Cluster knows this once Refresh has been called.
 	FirstPlan bool
 	// StartTimeout is how long to wait for a control plane that does not answer yet.
 	StartTimeout time.Duration
@@ -58,13 +58,8 @@ type Profile struct {
 // Calls retry what is transient until their context's deadline or, without one, for some seconds.
 type Cluster struct {
 	options Options
-	client  func() (*client, error)
-	slots   chan struct{}
-	// answered says that some request has succeeded.
-	answered atomic.Bool
-	start    start
-	kinds    kindCache
-	run      run
+	client  *kube.Client
+	memory  run.Memory
 }
 
 // New returns a Cluster without contacting it.
@@ -72,68 +67,9 @@ func New(connection Connection, options Options) *Cluster {
 	if options.Concurrency <= 0 {
 		options.Concurrency = DefaultConcurrency
 	}
-	return &Cluster{
-		options: options,
-		client:  sync.OnceValues(func() (*client, error) { return connection.open(options.Log) }),
-		slots:   make(chan struct{}, options.Concurrency),
-	}
+	client := kube.New(connection.restConfig, kube.Options{Concurrency: options.Concurrency, Log: options.Log, Progress: options.Progress})
+	return &Cluster{options: options, client: client}
 }
 
 // Server returns the address of the API server, without credentials.
-func (c *Cluster) Server() (string, error) {
-	client, err := c.client()
-	if err != nil {
-		return "", err
-	}
-	return client.server, nil
-}
-
-// each runs do for all items at once, and joins their distinct errors. The limit is on requests,
-// not here, so that objects that wait for a webhook cannot hold up the one that provides it.
-func each[T any](c *Cluster, step string, items []T, do func(T) error) error {
-	errs := make([]error, len(items))
-	var group sync.WaitGroup
-	var done atomic.Int64
-	for i, item := range items {
-		group.Go(func() {
-			errs[i] = do(item)
-			if c.options.Progress != nil && step != "" {
-				c.options.Progress(step, int(done.Add(1)), len(items))
-			}
-		})
-	}
-	group.Wait()
-	seen := map[string]bool{}
-	for i, err := range errs {
-		if err == nil {
-			continue
-		}
-		if seen[err.Error()] {
-			errs[i] = nil
-		}
-		seen[err.Error()] = true
-	}
-	return errors.Join(errs...)
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-// splitBy splits sorted items into those of one rank each.
-func splitBy[T any, R comparable](items []T, rank func(T) R) [][]T {
-	var groups [][]T
-	start := 0
-	for i := 1; i <= len(items); i++ {
-		if i == len(items) || rank(items[i]) != rank(items[start]) {
-			groups, start = append(groups, items[start:i]), i
-		}
-	}
-	return groups
-}
+func (c *Cluster) Server() (string, error) { return c.client.Server() }

@@ -2,29 +2,24 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // Kubeconfigs that kubectl accepts may name it.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 )
 
 // Connection says how to reach a cluster. Nothing else is consulted: not KUBECONFIG, the home
@@ -50,43 +45,21 @@ type Exec struct {
 	Env                 map[string]string
 }
 
-type client struct {
-	rest      *rest.RESTClient
-	metadata  metadata.Interface
-	server    string
-	namespace string
-}
-
-func (c Connection) open(log func(context.Context, string)) (*client, error) {
+// restConfig returns the settings for client-go, and the default namespace.
+func (c Connection) restConfig() (*rest.Config, string, error) {
 	config, namespace, err := c.config()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	config.UserAgent = "kubeapply/" + version.Number
-	config.QPS = -1 // Options.Concurrency is the one limit.
-	config.WarningHandler = rest.NoWarnings{}
 	config.ServerName = cmp.Or(c.TLSServerName, config.ServerName)
 	if c.ProxyURL != "" {
 		proxy, err := url.Parse(c.ProxyURL)
 		if err != nil || proxy.Host == "" {
-			return nil, errors.New("proxy_url is not a URL such as http://proxy:3128")
+			return nil, "", errors.New("proxy_url is not a URL such as http://proxy:3128")
 		}
 		config.Proxy = http.ProxyURL(proxy)
 	}
-	if log != nil {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggingTransport{next, log} })
-	}
-
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, fmt.Errorf("the connection's certificates or credentials cannot be used: %w", err)
-	}
-	opened := &client{server: serverAddress(config.Host), namespace: namespace}
-	if opened.rest, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient); err != nil {
-		return nil, err
-	}
-	opened.metadata, err = metadata.NewForConfigAndClient(config, httpClient)
-	return opened, err
+	return config, namespace, nil
 }
 
 func (c Connection) config() (config *rest.Config, namespace string, err error) {
@@ -136,26 +109,26 @@ func (c Connection) fromKubeconfig() (*rest.Config, string, error) {
 	if err != nil {
 		return fail(err)
 	}
-	if c.Host != "" && serverAddress(c.Host) != serverAddress(config.Host) {
+	if c.Host != "" && kube.Address(c.Host) != kube.Address(config.Host) {
 		return fail(fmt.Errorf("it names the server %s, but host is %s; set only one of config_path and host",
-			serverAddress(config.Host), serverAddress(c.Host)))
+			kube.Address(config.Host), kube.Address(c.Host)))
 	}
 	namespace, _, err := loader.Namespace()
 	return config, namespace, err
 }
 
 func (c Connection) direct() (*rest.Config, error) {
-	config := &rest.Config{Host: withScheme(c.Host), BearerToken: strings.TrimSpace(c.Token), Username: c.Username, Password: c.Password}
+	config := &rest.Config{Host: kube.WithScheme(c.Host), BearerToken: strings.TrimSpace(c.Token), Username: c.Username, Password: c.Password}
 	config.Insecure = c.Insecure
-	var errs [4]error
+	var tokenErr, caErr, certErr, keyErr error
 	if strings.ContainsAny(config.BearerToken, "\r\n") {
-		errs[3] = errors.New("token holds a line break; give the token alone")
+		tokenErr = errors.New("token holds a line break; give the token alone")
 	}
 	if !c.Insecure {
-		config.CAData, errs[0] = readPEM("cluster_ca_certificate", c.CACertificate)
+		config.CAData, caErr = readPEM("cluster_ca_certificate", c.CACertificate)
 	}
-	config.CertData, errs[1] = readPEM("client_certificate", c.ClientCertificate)
-	config.KeyData, errs[2] = readPEM("client_key", c.ClientKey)
+	config.CertData, certErr = readPEM("client_certificate", c.ClientCertificate)
+	config.KeyData, keyErr = readPEM("client_key", c.ClientKey)
 	if c.Exec != nil {
 		config.ExecProvider = &clientcmdapi.ExecConfig{
 			APIVersion: c.Exec.APIVersion, Command: c.Exec.Command, Args: c.Exec.Args,
@@ -165,7 +138,7 @@ func (c Connection) direct() (*rest.Config, error) {
 			config.ExecProvider.Env = append(config.ExecProvider.Env, clientcmdapi.ExecEnvVar{Name: name, Value: c.Exec.Env[name]})
 		}
 	}
-	return config, errors.Join(errs[:]...)
+	return config, errors.Join(caErr, certErr, keyErr, tokenErr)
 }
 
 func readPEM(name, text string) ([]byte, error) {
@@ -178,38 +151,4 @@ func readPEM(name, text string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is neither PEM nor base64 of PEM; for a file, use file()", name)
 	}
 	return decoded, nil
-}
-
-// withScheme allows the bare address that GKE returns.
-func withScheme(host string) string {
-	if strings.Contains(host, "://") {
-		return host
-	}
-	return "https://" + host
-}
-
-// serverAddress spells equal addresses equally.
-func serverAddress(host string) string {
-	address, err := url.Parse(withScheme(host))
-	if err != nil {
-		return host
-	}
-	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
-	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), port) + strings.TrimRight(address.Path, "/")
-}
-
-type loggingTransport struct {
-	next http.RoundTripper
-	log  func(context.Context, string)
-}
-
-func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	start := time.Now()
-	response, err := t.next.RoundTrip(request)
-	outcome := fmt.Sprint(err)
-	if err == nil {
-		outcome = response.Status
-	}
-	t.log(request.Context(), fmt.Sprintf("%s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome, time.Since(start).Round(time.Millisecond)))
-	return response, err
 }

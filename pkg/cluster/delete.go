@@ -2,77 +2,121 @@ package cluster
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"net/http"
+	"errors"
 	"slices"
-	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// deleteGuarded deletes an object just as it was read, unless it is a container that is in use.
-func (a *applier) deleteGuarded(ctx context.Context, id manifest.ID, live *object, policy manifest.Policy,
+// Every delete goes through this file, which sees to it that nothing else is lost along with the
+// object: neither what a Namespace or a CRD holds, nor another object of the profile.
+
+// sideEffects is what an apply knows of the objects that a delete could take along.
+type sideEffects struct {
+	once sync.Once
+	// owned holds the declared objects that have ownerReferences, by the UIDs of their owners.
+	owned map[types.UID][]manifest.ID
+	err   error
+
+	mu sync.Mutex
+	// lost holds the declared objects that the server has deleted along with another one.
+	lost []*item
+}
+
+// delete deletes an object just as it was read. It returns a reason instead if the object is a
+// Namespace or a CRD that is in use.
+func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object, policy manifest.Policy,
 	dependents metav1.DeletionPropagation,
 ) (lingers bool, reasonKept string, err error) {
-	if isNamespace(id) || isCRD(id) {
-		defer a.cluster.run.seal(live)()
-		if reasonKept = a.reasonInUse(ctx, id, live, policy); reasonKept != "" || ctx.Err() != nil {
+	if kinds.HoldsOthers(id) {
+		defer a.memory.Seal(live)()
+		reasonKept = a.reasonInUse(ctx, id, live, policy)
+		if reasonKept != "" || ctx.Err() != nil {
 			return false, reasonKept, ctx.Err()
 		}
 	}
-	r, err := a.cluster.anyVersion(ctx, id)
+	target, err := a.client.TargetOf(ctx, id)
 	if err != nil {
 		return false, "", err
 	}
-	a.cluster.run.remember(id.Key, live)
-	options := metav1.DeleteOptions{
-		Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},
-		PropagationPolicy: &dependents,
-	}
-	answer, err := a.cluster.sendObject(ctx, request{method: http.MethodDelete, path: r.path(id.Namespace, id.Name), body: options})
-	if err != nil && !isGone(err, id) {
+	if err := a.detachDeclared(ctx, live.GetUID()); err != nil {
 		return false, "", err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.deleted[string(live.GetUID())] = true
-	return isTerminating(answer), "", nil
+	a.memory.BeforeWrite(id.Key, live)
+	if lingers, err = target.Delete(ctx, live, dependents); err != nil {
+		return false, "", err
+	}
+	a.journal.recordDeleted(live.GetUID())
+	if other := a.byKey[kinds.DeletedWith(id)]; other != nil {
+		a.sideEffects.mu.Lock()
+		defer a.sideEffects.mu.Unlock()
+		a.sideEffects.lost = append(a.sideEffects.lost, other)
+	}
+	return lingers, "", nil
 }
 
-// awaitGone waits for deleted objects, and takes each out of the map when it has gone. It never
-// removes a finalizer.
-func (c *Cluster) awaitGone(ctx context.Context, lingering map[manifest.ID]*object) error {
-	return poll(ctx, func() (waiting []string, err error) {
-		lives, err := readAll(ctx, c, c.wholeObjects(), slices.Collect(maps.Keys(lingering)))
-		if err != nil {
-			return nil, err
-		}
-		for id, deleted := range lingering {
-			if live := lives[id.Key]; live != nil && live.GetUID() == deleted.GetUID() {
-				waiting = append(waiting, id.Ref()+" is still being deleted"+holdUp(live))
-			} else {
-				delete(lingering, id)
+// detachDeclared takes an owner that is about to be deleted out of the ownerReferences of the
+// profile's objects. Otherwise the garbage collector would delete those too.
+func (a *applier) detachDeclared(ctx context.Context, owner types.UID) error {
+	s := &a.sideEffects
+	s.once.Do(func() {
+		var reading kube.Reading[*kube.Metadata]
+		ids := idsOf(a.items)
+		reading, s.err = a.client.ReadMetadata(ctx, ids)
+		s.owned = map[types.UID][]manifest.ID{}
+		for _, id := range ids {
+			if live := reading.Found[id.Key]; live != nil {
+				for _, reference := range live.OwnerReferences {
+					s.owned[reference.UID] = append(s.owned[reference.UID], id)
+				}
 			}
 		}
-		return waiting, nil
 	})
+	return errors.Join(s.err, batch.Each(s.owned[owner], func(id manifest.ID) error {
+		return a.editMetadata(ctx, id, func(live *kube.Object) map[string]any {
+			others := slices.DeleteFunc(live.GetOwnerReferences(), func(reference metav1.OwnerReference) bool { return reference.UID == owner })
+			return map[string]any{"ownerReferences": others}
+		})
+	}))
 }
 
-func holdUp(live *object) string {
-	finalizers := live.GetFinalizers()
-	for _, name := range tree.List(live.Object, "spec", "finalizers") {
-		finalizers = append(finalizers, fmt.Sprint(name))
+// editMetadata reads an object and merges what edit returns into its metadata, unless that is nil or
+// the object is gone.
+func (a *applier) editMetadata(ctx context.Context, id manifest.ID, edit func(live *kube.Object) map[string]any) error {
+	target, err := a.client.TargetOf(ctx, id)
+	if err != nil {
+		return err
 	}
-	if len(finalizers) == 0 {
-		return ""
+	secret := false
+	err = kube.Repeat(ctx, func() error {
+		live, err := a.client.Get(ctx, id)
+		if live == nil {
+			return err
+		}
+		secret = isMasked(live)
+		if patch := edit(live); patch != nil {
+			a.memory.BeforeWrite(id.Key, live)
+			_, err = ssa.SetMetadata(ctx, target, live, patch)
+		}
+		return err
+	}, kube.OnConflict)
+	return kube.About(id.Ref(), secret, err)
+}
+
+// restoreSideEffects applies the declared objects again that the server has deleted along with others.
+func (a *applier) restoreSideEffects(ctx context.Context) error {
+	lost := a.sideEffects.lost
+	a.sideEffects.lost = nil
+	if len(lost) == 0 {
+		return nil
 	}
-	text := "; it is held by the finalizer " + strings.Join(finalizers, ", ") + ", whose controller must be running"
-	if condition := trueCondition(live, "NamespaceFinalizersRemaining"); condition != nil {
-		text += " (" + tree.String(condition, "message") + ")"
-	}
-	return text
+	return a.applyRank(ctx, lost)
 }

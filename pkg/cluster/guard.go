@@ -10,36 +10,45 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// surveyTime bounds the look into a container, so that a dead API costs seconds, not the timeout.
+// surveyTime bounds the look into a Namespace or a CRD, so that an API that is down costs seconds
+// instead of the whole timeout.
 const surveyTime = 20 * time.Second
 
-// reasonInUse says why a Namespace or a CRD must stay, or returns "". Deleting one deletes all
-// that is in it, so where that cannot be established it stays too.
-func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *object, policy manifest.Policy) string {
-	kind := definedKind(live.Object)
+// reasonInUse says why a Namespace or a CRD must stay, or returns "". Deleting one deletes all that
+// it holds, so it also stays if that cannot be established.
+func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Object, policy manifest.Policy) string {
+	kind := kinds.DefinedBy(live.Object)
 	switch {
-	case isCRD(id) && a.keepsAny(func(id manifest.ID) bool { return id.GroupKind() == kind.GroupKind() }):
+	case kinds.IsCRD(id) && a.keepsAny(func(id manifest.ID) bool { return id.GroupKind() == kind.GroupKind() }):
 		return "objects of the profile stay that are of its kind"
-	case policy == manifest.PolicyDelete || isTerminating(live):
+	case policy == manifest.PolicyDelete || kube.IsTerminating(live):
 		return ""
 	}
-	// Without a deadline, requests retry only briefly.
-	survey, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	defer time.AfterFunc(surveyTime, cancel).Stop()
+	ctx, release := kube.Outlive(ctx, 0)
+	defer release()
+	defer time.AfterFunc(surveyTime, release).Stop()
 
 	var left []string
-	var err error
-	if isCRD(id) {
-		left, err = a.leftOfKind(survey, live)
-	} else {
-		left, err = a.leftInNamespace(survey, id.Name)
-	}
+	err := kube.Repeat(ctx, func() (err error) {
+		if kinds.IsCRD(id) {
+			left, err = a.leftOfKind(ctx, kind)
+		} else {
+			left, err = a.leftInNamespace(ctx, id.Name)
+		}
+		return err
+	}, func(err error) time.Duration {
+		if kube.IsPathNotFound(err) && len(left) == 0 {
+			return 5 * time.Second // Discovery still lists a kind whose CRD has just gone.
+		}
+		return 0
+	})
 	remedy := fmt.Sprintf("to delete it with all that it holds, apply it with the annotation %s: %s before you remove it",
 		manifest.AnnotationDeletionPolicy, manifest.PolicyDelete)
 	switch {
@@ -53,18 +62,18 @@ func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *object,
 }
 
 func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]string, error) {
-	kinds, err := a.cluster.namespacedKinds(ctx)
+	resources, err := a.client.NamespacedResources(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var mu sync.Mutex
 	var left []string
-	err = each(a.cluster, "", kinds, func(r resource) error {
-		if r.kind == "Event" && manifest.IsBuiltIn(r.Group) || r.kind == "Endpoints" && r.Group == "" {
+	err = batch.Each(resources, func(r kube.Resource) error {
+		if kinds.IsByproduct(r.Group, r.Kind) {
 			return nil
 		}
-		found, err := a.cluster.survey(ctx, r, namespace, func(key manifest.Key, o metav1.Object) bool {
-			return !isNamespaceFixture(key) && !a.goesWithOwners(o, kinds)
+		found, err := a.survey(ctx, r, namespace, func(key manifest.Key, o metav1.Object) bool {
+			return !kinds.ComesWithNamespace(key) && !a.goesWithOwners(o, resources)
 		})
 		mu.Lock()
 		defer mu.Unlock()
@@ -74,42 +83,42 @@ func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]stri
 	return left, err
 }
 
-func (a *applier) leftOfKind(ctx context.Context, crd *object) ([]string, error) {
-	r, err := a.cluster.anyVersion(ctx, definedKind(crd.Object))
+func (a *applier) leftOfKind(ctx context.Context, kind manifest.ID) ([]string, error) {
+	r, err := a.client.ResourceInAnyVersion(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	return a.cluster.survey(ctx, r, "", func(_ manifest.Key, o metav1.Object) bool { return !a.goesWithOwners(o, nil) })
+	return a.survey(ctx, r, "", func(_ manifest.Key, o metav1.Object) bool { return !a.goesWithOwners(o, nil) })
 }
 
-// goesWithOwners is true of an object whose owners have all just been deleted, or are of kinds
-// that the survey counts in their own right.
-func (a *applier) goesWithOwners(o metav1.Object, surveyed []resource) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+// goesWithOwners reports whether each owner of an object has just been deleted, or is of a kind that
+// the survey counts in its own right.
+func (a *applier) goesWithOwners(o metav1.Object, surveyed []kube.Resource) bool {
 	owners := o.GetOwnerReferences()
 	return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
 		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
-		return !a.deleted[string(owner.UID)] && !slices.ContainsFunc(surveyed, func(r resource) bool { return r.Group == kind.Group && r.kind == kind.Kind })
+		isSurveyed := slices.ContainsFunc(surveyed, func(r kube.Resource) bool { return r.Group == kind.Group && r.Kind == kind.Kind })
+		return !isSurveyed && !a.journal.hasDeleted(owner.UID)
 	})
 }
 
 // survey names some of the objects of a kind that count. It stops at the first page that has any.
-func (c *Cluster) survey(ctx context.Context, r resource, namespace string, counts func(manifest.Key, metav1.Object) bool) ([]string, error) {
-	page := metav1.ListOptions{Limit: largestPage}
+func (a *applier) survey(ctx context.Context, r kube.Resource, namespace string, counts func(manifest.Key, metav1.Object) bool) ([]string, error) {
+	page := metav1.ListOptions{Limit: kube.LargestPage}
 	for {
-		items, next, err := c.metadataOnly().list(ctx, r, namespace, page)
+		items, next, err := a.client.ListMetadata(ctx, r, namespace, page)
 		if err != nil {
-			return nil, about(r.Resource, false, err)
+			return nil, kube.About(r.Resource, false, err)
 		}
 		var found []string
 		for _, item := range items {
-			if key := (manifest.Key{Group: r.Group, Kind: r.kind, Namespace: item.Namespace, Name: item.Name}); counts(key, item) {
+			if key := (manifest.Key{Group: r.Group, Kind: r.Kind, Namespace: item.Namespace, Name: item.Name}); counts(key, item) {
 				found = append(found, key.Ref())
 			}
 		}
-		if page.Continue = next; next == "" || len(found) > 0 {
+		if next == "" || len(found) > 0 {
 			return found, nil
 		}
+		page.Continue = next
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -21,43 +21,14 @@ type Inventory struct {
 	profile string
 	// unfinished marks a failed apply, so that the next plan is not empty.
 	unfinished bool
-	entries    []entry
-}
-
-type entry struct {
-	ID manifest.ID `json:"id"`
-	// UID is "" if it was never recorded, and unconfirmed if the write may not have happened.
-	UID         string          `json:"uid,omitempty"`
-	Hash        string          `json:"hash,omitempty"`
-	Fingerprint string          `json:"fingerprint,omitempty"`
-	Policy      manifest.Policy `json:"policy,omitempty"`
-	Wave        int             `json:"wave,omitempty"`
-	// Moved means that the object must be looked at. It never means that it has changed.
-	Moved bool `json:"moved,omitempty"`
-	// SharedWith lists the other profiles that the last refresh found to have the object too.
-	SharedWith []string `json:"sharedWith,omitempty"`
-	// RanIn is the UID of the namespace in which a Job that removes itself was started.
-	RanIn string `json:"ranIn,omitempty"`
-	// Inherited marks an entry from Segment's provider, whose ID has the namespace as written.
-	Inherited bool `json:"inherited,omitempty"`
-}
-
-// unconfirmed matches no object, so that only its stamp can show such an entry's object to be ours.
-const unconfirmed = "unconfirmed"
-
-// rank is for pruning, in which a container goes after what it holds, whatever their waves.
-func (e entry) rank() manifest.Rank {
-	if isNamespace(e.ID) || isCRD(e.ID) {
-		return manifest.RankOf(e.ID.Key, math.MinInt)
-	}
-	return manifest.RankOf(e.ID.Key, e.Wave)
+	entries    []decide.Entry
 }
 
 type inventoryJSON struct {
-	Version    int     `json:"version"`
-	Profile    string  `json:"profile"`
-	Unfinished bool    `json:"unfinished,omitempty"`
-	Objects    []entry `json:"objects"`
+	Version    int            `json:"version"`
+	Profile    string         `json:"profile"`
+	Unfinished bool           `json:"unfinished,omitempty"`
+	Objects    []decide.Entry `json:"objects"`
 }
 
 // NewInventory returns the empty inventory of a new profile, which has a random ID.
@@ -69,7 +40,7 @@ func NewInventory() Inventory {
 func InheritInventory(profile string, resources map[string]string) (Inventory, error) {
 	inventory := Inventory{profile: profile}
 	for _, text := range slices.Sorted(maps.Keys(resources)) {
-		e := entry{Hash: resources[text], Inherited: true}
+		e := decide.Entry{Hash: resources[text], Inherited: true}
 		if err := e.ID.UnmarshalText([]byte(text)); err != nil {
 			return Inventory{}, err
 		}
@@ -103,23 +74,28 @@ func (i Inventory) Profile() string { return i.profile }
 
 // Inherited reports whether the inventory still has entries from Segment's provider.
 func (i Inventory) Inherited() bool {
-	return slices.ContainsFunc(i.entries, func(e entry) bool { return e.Inherited })
+	return slices.ContainsFunc(i.entries, func(e decide.Entry) bool { return e.Inherited })
 }
 
 // Hashes maps each object's ID to the hash of the manifest that was applied.
 func (i Inventory) Hashes() map[string]string {
 	hashes := make(map[string]string, len(i.entries))
 	for _, e := range i.entries {
-		if e.UID != unconfirmed {
+		if e.UID != decide.Unconfirmed {
 			hashes[e.ID.String()] = e.Hash
 		}
 	}
 	return hashes
 }
 
-// AllMoved returns the inventory with every object marked to be looked at. It stands in for a
+// AllMoved is Unrefreshed.
+//
+// Deprecated: Use Unrefreshed.
+func (i Inventory) AllMoved() Inventory { return i.Unrefreshed() }
+
+// Unrefreshed returns the inventory with every object marked to be looked at. It stands in for a
 // refresh that could not be made.
-func (i Inventory) AllMoved() Inventory {
+func (i Inventory) Unrefreshed() Inventory {
 	i.entries = slices.Clone(i.entries)
 	for k := range i.entries {
 		i.entries[k].Moved = true
@@ -133,7 +109,7 @@ func (i Inventory) Unfinished() Inventory {
 	return i
 }
 
-func idsOf(entries []entry) []manifest.ID {
+func entryIDs(entries []decide.Entry) []manifest.ID {
 	ids := make([]manifest.ID, len(entries))
 	for i, e := range entries {
 		ids[i] = e.ID

@@ -10,6 +10,9 @@ import (
 
 	"k8s.io/client-go/util/jsonpath"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -45,7 +48,7 @@ func (o Output) check() error {
 var gap = regexp.MustCompile(`(\{ *range .*\{ *end *\}|\{[^"'}][^}]*\})+`)
 
 // read returns "" while the path, or a gap in it, leads to nothing.
-func (o Output) read(live *object) (string, error) {
+func (o Output) read(live *kube.Object) (string, error) {
 	if live == nil {
 		return "", nil
 	}
@@ -61,7 +64,7 @@ func (o Output) read(live *object) (string, error) {
 }
 
 // evaluate returns "" for an error, since an item that is missing may yet come.
-func evaluate(template string, live *object) string {
+func evaluate(template string, live *kube.Object) string {
 	var value strings.Builder
 	if path := jsonpath.New("").AllowMissingKeys(true); path.Parse(template) != nil || path.Execute(&value, live.Object) != nil {
 		return ""
@@ -74,7 +77,7 @@ func (o Output) refuseSecret() error {
 }
 
 func (w *work) outputItem(o Output) (*item, error) {
-	matches := filter(w.items, func(it *item) bool {
+	matches := batch.Filter(w.items, func(it *item) bool {
 		return o.names(it.id) || !it.scoped && o.names(scoped(it.id, true, w.profile.Namespace))
 	})
 	switch {
@@ -82,7 +85,7 @@ func (w *work) outputItem(o Output) (*item, error) {
 		return nil, fmt.Errorf("output %q: the profile has no object %s; write Kind/namespace/name or Kind/name, with the kind as in the manifest", o.Name, o.Object)
 	case len(matches) > 1:
 		return nil, fmt.Errorf("output %q: %s could be %s or %s; write Kind.group/namespace/name", o.Name, o.Object, matches[0].id, matches[1].id)
-	case matches[0].isSecret(nil):
+	case manifest.IsSecret(matches[0].content):
 		return nil, o.refuseSecret()
 	case matches[0].removesItself():
 		return nil, fmt.Errorf("output %q: %s removes itself, so there may be nothing to read; drop its ttlSecondsAfterFinished", o.Name, o.Object)
@@ -105,18 +108,18 @@ func (w *work) checkOutputs() error {
 
 func (a *applier) awaitOutputs(ctx context.Context) (map[string]string, error) {
 	values := map[string]string{}
-	return values, poll(ctx, func() (waiting []string, err error) {
+	return values, kube.Poll(ctx, func() (waiting []string, err error) {
 		for _, o := range a.profile.Outputs {
 			if values[o.Name] != "" {
 				continue
 			}
 			it, _ := a.outputItem(o)
-			live, err := a.cluster.get(ctx, it.id)
+			live, err := a.client.Get(ctx, it.id)
 			if err == nil {
 				values[o.Name], err = o.read(live)
 			}
 			if err != nil {
-				return nil, it.fault(live, err)
+				return nil, it.describe(live, err)
 			}
 			if values[o.Name] == "" {
 				waiting = append(waiting, fmt.Sprintf("output %q: %s has no value at %s; is that path right?", o.Name, o.Object, o.Path))
@@ -132,13 +135,13 @@ func (c *Cluster) RefreshOutputs(ctx context.Context, inventory Inventory, outpu
 	current := map[string]string{}
 	maps.Copy(current, values)
 	for _, o := range outputs {
-		matches := filter(inventory.entries, func(e entry) bool { return o.names(e.ID) })
+		matches := batch.Filter(inventory.entries, func(e decide.Entry) bool { return o.names(e.ID) })
 		if len(matches) != 1 {
 			continue
 		}
-		live, err := c.get(ctx, matches[0].ID)
+		live, err := c.client.Get(ctx, matches[0].ID)
 		if err != nil {
-			return nil, about(o.Object, false, err)
+			return nil, kube.About(o.Object, false, err)
 		}
 		// An error here would block the very plan that mends the output block.
 		if value, _ := o.read(live); value != "" {

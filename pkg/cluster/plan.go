@@ -6,6 +6,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 )
 
 // Plan is what Apply would do.
@@ -14,45 +20,49 @@ type Plan struct {
 	Changes []Change
 	// Pending says that Apply has work, even if none of it changes anything that a diff shows.
 	Pending bool
-	// Hashes is what the inventory's will be. It is nil while a kind cannot be resolved.
+	// Hashes is what the inventory's Hashes will be. It is nil while a kind cannot be resolved.
 	Hashes map[string]string
 	// Provisional, if not empty, gives the reasons why Changes may come out otherwise once the
 	// things that the profile depends on have been applied.
 	Provisional []string
-	// Bequeathed has a line for each object that another profile has, and removes. Apply takes those
-	// over, even if nothing is Pending. A second plan may have heard of other ones.
+	// Bequeathed has a line for each object that another profile holds and removes.
+	//
+	// Deprecated: Such an object is handed over without an apply of this profile, or sets Pending.
 	Bequeathed []string
 	// StaleOutputs names the outputs whose object Apply will write.
 	StaleOutputs []string
 	Warnings     []Warning
 }
 
-// Plan compares a profile with the cluster, and writes nothing. It looks only at objects that are
-// new, changed, secret-bearing or marked by Refresh, and reports all that are faulty.
+// Plan compares a profile with the cluster, and writes nothing. It looks only at the objects that
+// are new, changed, secret-bearing or marked by Refresh, and reports the errors of all of them.
 //
 // A second call gives the same Changes, whatever controllers and this Cluster's other profiles have
-// written in between, unless the first said Provisional.
+// written in between, unless the first one said Provisional. A later Apply on this Cluster recreates
+// only what a Plan has announced.
 func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory) (*Plan, error) {
-	w, err := c.selectWork(ctx, profile, inventory)
+	if profile.FirstPlan {
+		c.memory.Reach(run.FirstPlan)
+	}
+	w, err := c.newWork(ctx, profile, inventory)
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{work: w, changes: map[*item]Change{}, ownGates: map[string]bool{}}
-	p.plan = Plan{Hashes: w.hashes(), Pending: inventory.unfinished || len(w.removed) > 0}
-	p.plan.Pending = p.plan.Pending || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes())
+	p := &planner{work: w, changes: map[*item]Change{}, ownRules: map[kinds.Rule]bool{}}
+	p.plan.Hashes = w.hashes()
+	p.plan.Pending = inventory.unfinished || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes()) ||
+		slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return e.Standing == decide.Unlisted })
 	if profile.NoDiff {
-		err = p.withoutDiff(ctx)
+		err = p.planFromHashes(ctx)
 	} else {
-		err = p.withDiff(ctx)
+		err = p.planFromCluster(ctx)
 	}
-	if err != nil {
+	if err := errors.Join(err, p.listChanges()); err != nil {
 		return nil, err
 	}
-	p.listChanges()
-	p.checkHandOvers()
 	for _, output := range profile.Outputs {
 		it, _ := w.outputItem(output)
-		if _, changes := p.changes[it]; changes || it.isChanged() || profile.NoDiff {
+		if _, changes := p.changes[it]; changes || w.factsOf(it).Changed() || profile.NoDiff {
 			p.plan.StaleOutputs = append(p.plan.StaleOutputs, output.Name)
 		}
 	}
@@ -61,102 +71,158 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	return &p.plan, nil
 }
 
+// planner is the state of one Plan.
 type planner struct {
 	*work
-	mu       sync.Mutex
-	plan     Plan
-	changes  map[*item]Change
-	ownGates map[string]bool
+	mu      sync.Mutex
+	plan    Plan
+	changes map[*item]Change
+	// ownRules holds the rules that this very profile changes, and so only after both of its plans.
+	ownRules map[kinds.Rule]bool
 }
 
-func (p *planner) listChanges() {
-	for _, it := range p.items {
-		if change, ok := p.changes[it]; ok {
-			p.plan.Changes = append(p.plan.Changes, change)
-		}
-	}
-	for _, e := range p.removed {
-		change := Change{ID: e.ID, Action: Delete, reason: p.reasonToKeep(e)}
-		if change.reason != "" {
-			change.Action = Orphan
-		}
-		p.plan.Changes = append(p.plan.Changes, change)
-	}
-	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0
-}
-
-func (p *planner) withDiff(ctx context.Context) error {
-	items := filter(p.items, p.needsLook)
-	lives, err := p.readItems(ctx, items)
+func (p *planner) planFromCluster(ctx context.Context) error {
+	items := batch.Filter(p.items, p.needsRead)
+	reading, err := p.client.Read(ctx, idsOf(items))
 	if err != nil {
 		return err
 	}
-	// A gate decides how a refusal of what it guards is judged, and a digest needs to know the fate
-	// of the configuration that it covers.
-	phase := func(it *item) int {
-		if gateOf(it) != "" {
+	// Rules go first, because a refusal is not final while its rule changes. Workloads that restart on
+	// change go last, because their digest depends on what becomes of their configuration.
+	round := func(it *item) int {
+		if kinds.RuleOf(it.id, it.content) != "" {
 			return 0
 		}
 		return 1 + min(len(it.uses), 1)
 	}
 	var errs []error
 	for current := range 3 {
-		errs = append(errs, each(p.cluster, "Comparing", filter(items, func(it *item) bool { return phase(it) == current }), func(it *item) error {
-			return it.fault(lives[it.id.Key], p.preview(ctx, it, lives[it.id.Key]))
+		inRound := batch.Filter(items, func(it *item) bool { return round(it) == current })
+		errs = append(errs, batch.EachWithProgress(p.options.Progress, "Comparing", inRound, func(it *item) error {
+			if err := reading.Unreadable[it.id.Key]; err != nil {
+				p.planUnreadable(it, err)
+				return nil
+			}
+			live := reading.Found[it.id.Key]
+			return it.describe(live, p.planObject(ctx, it, live))
 		}))
 	}
 	return errors.Join(errs...)
 }
 
-// withoutDiff goes by the hashes. It reads only the secret-bearing objects, since no hash shows
-// that their values changed.
-func (p *planner) withoutDiff(ctx context.Context) error {
-	for _, it := range filter(p.items, (*item).isChanged) {
-		change := Change{ID: it.id, Action: Update}
-		if it.prior == nil {
-			change.Action = Create
-		} else if it.runsAgain() {
-			change.Action = Recreate
+// planFromHashes plans with no_diff. It reads only objects with secret values, since no hash shows
+// that those have changed.
+func (p *planner) planFromHashes(ctx context.Context) error {
+	for _, it := range p.items {
+		if it.recorded != nil {
+			it.uid = it.recorded.UID
 		}
-		p.record(it, p.unchecked(it, change))
+		if facts := p.factsOf(it); facts.Changed() {
+			p.record(it, changeOf(it, assumedStep(facts), ssa.Diff{}))
+		}
 	}
-	p.plan.Pending = p.plan.Pending || slices.ContainsFunc(p.inventory.entries, func(e entry) bool { return e.Moved })
-	if p.plan.Pending {
-		return nil
+	pending := p.plan.Pending || slices.ContainsFunc(p.inventory.entries, func(e decide.Entry) bool { return e.Moved })
+	p.plan.Pending = pending
+	// Once the plan is known to be pending, only a recreation is left to announce.
+	items := batch.Filter(p.items, func(it *item) bool {
+		matters := it.object.Directives.Recreate && it.hashIsPartial() || !pending && it.hasUnhashedValues()
+		return matters && !p.factsOf(it).Changed() && !it.removesItself()
+	})
+	lives, err := p.client.ReadAll(ctx, idsOf(items))
+	if err != nil {
+		return err
 	}
-	items := filter(p.items, func(it *item) bool { return it.isSecret(nil) && !it.removesItself() })
-	lives, err := p.readItems(ctx, items)
 	for _, it := range items {
-		live := p.cluster.run.asFound(it.id.Key, lives[it.id.Key])
-		if live == nil {
+		found := p.memory.AsFound(it.id.Key, lives[it.id.Key])
+		if found == nil {
 			p.plan.Pending = true
-			break
+			continue
 		}
-		it.uid = string(live.GetUID())
-		c := p.compare(it, live)
-		p.plan.Pending = p.plan.Pending || c.change(c.locally()).Action != ""
+		it.uid = string(found.GetUID())
+		if c := p.desired(it, claimsOf(found)).Compare(found); !c.Diff(c.Locally()).IsEmpty() {
+			p.plan.Pending = true
+			if step := assumedStep(p.factsOf(it)); step.Action == decide.Recreate {
+				p.record(it, changeOf(it, step, ssa.Diff{}))
+			}
+		}
 	}
-	return err
+	return nil
 }
 
+// assumedStep decides about an object that has not been read, as if the inventory were current.
+func assumedStep(facts decide.Facts) decide.Step {
+	facts.Read, facts.Comparison = true, decide.Unchecked
+	if facts.Recorded != nil && !facts.Wanted.RemovesItself {
+		facts.Live = &decide.Live{Claims: decide.Claims{Holder: facts.Profile.ID}}
+	}
+	return decide.Object(facts)
+}
+
+// planUnreadable plans an object whose conversion webhook is down. This very apply may repair it.
+func (p *planner) planUnreadable(it *item, cause error) {
+	p.notes.add(noteUnreadable, it.describe(nil, cause).Error())
+	facts := withLive(p.factsOf(it), nil)
+	facts.Unreadable = true
+	if decide.Object(facts).Needs == decide.NeedsRead {
+		p.record(it, changeOf(it, assumedStep(p.factsOf(it)), ssa.Diff{}))
+		p.setProvisional(it, "it cannot be read yet")
+	}
+}
+
+// listChanges puts the changes in order, and adds the removals.
+func (p *planner) listChanges() error {
+	var removals []Change
+	var errs []error
+	for _, e := range p.removed {
+		facts := p.factsOfRemoved(e)
+		step := decide.Object(facts)
+		change := Change{ID: e.ID, Action: Orphan, reason: step.Reason}
+		if step.Action == decide.Delete {
+			change.Action = Delete
+			errs = append(errs, p.checkRemoval(facts))
+		}
+		removals = append(removals, change)
+	}
+	for _, change := range slices.AppendSeq(slices.Clone(removals), maps.Values(p.changes)) {
+		other := p.byKey[kinds.DeletedWith(change.ID)]
+		if other != nil && other.recorded != nil && (change.Action == Delete || change.Action == Recreate) {
+			p.changes[other] = Change{ID: other.id, Action: Recreate, after: other.content, reason: "Kubernetes deletes it along with " + change.ID.Ref()}
+		}
+	}
+	for _, it := range p.items {
+		change, changes := p.changes[it]
+		if changes {
+			p.plan.Changes = append(p.plan.Changes, change)
+		}
+		p.memory.Planned(it.id.Key, change.Action == Recreate)
+	}
+	p.plan.Changes = append(p.plan.Changes, removals...)
+	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0
+	return errors.Join(errs...)
+}
+
+// record adds a change to the plan, unless it is the zero Change.
 func (p *planner) record(it *item, change Change) {
 	if change.Action == "" {
 		return
 	}
+	if change.Action == Recreate && !change.perhaps {
+		it.uid = ""
+	}
+	rules := kinds.RulesChanged(it.id, it.content, change.before, change.after)
+	p.memory.Changing(rules...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.changes[it] = change
-	for _, gate := range gatesChanged(it, change) {
-		p.ownGates[gate] = true
-		p.cluster.run.changing.Store(gate, true)
+	for _, rule := range rules {
+		p.ownRules[rule] = true
 	}
 }
 
-// hasGate reports whether this very profile changes a gate, and so only after both of its plans.
-func (p *planner) hasGate(gate string) bool {
+func (p *planner) changesItself(rule kinds.Rule) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.ownGates[gate]
+	return p.ownRules[rule]
 }
 
 func (p *planner) setPending() {
@@ -165,12 +231,13 @@ func (p *planner) setPending() {
 	p.plan.Pending = true
 }
 
-// setProvisional does nothing once this run has written, since its plans are then the last.
+// setProvisional does nothing once the run has written, since this plan is then the last one.
 func (p *planner) setProvisional(it *item, reason string) {
-	if p.cluster.run.wrote.Load() {
+	if p.memory.Phase() == run.Applying {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.plan.Pending, p.plan.Provisional = true, append(p.plan.Provisional, it.name()+": "+reason)
+	p.plan.Pending = true
+	p.plan.Provisional = append(p.plan.Provisional, it.name()+": "+reason)
 }

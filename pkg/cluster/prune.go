@@ -5,11 +5,17 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -18,133 +24,116 @@ func (c *Cluster) Destroy(ctx context.Context, inventory Inventory, policy manif
 	return c.Apply(ctx, Profile{Policy: policy, AllowEmpty: true}, inventory)
 }
 
-// reasonToKeep says why an object that leaves the profile stays in the cluster, or returns "". It
-// asks nothing of the cluster, so that both plans and the apply agree.
-func (w *work) reasonToKeep(e entry) string {
-	switch {
-	case w.cluster.options.NoDeletes:
-		return "allow_deletes is false"
-	case w.isOrphaned(e):
-		return "its deletion policy is orphan"
-	case isNamespace(e.ID) && isSystemNamespace(e.ID.Name):
-		return "it is a system namespace"
-	case isNamespace(e.ID) && w.keepsAny(func(id manifest.ID) bool { return id.Namespace == e.ID.Name }):
-		return "objects of the profile stay in it"
-	}
-	return ""
-}
-
-func (w *work) isOrphaned(e entry) bool {
-	return cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan
-}
-
-// keepsAny reports whether an object that matches is still declared, or is being orphaned.
-func (w *work) keepsAny(matches func(manifest.ID) bool) bool {
-	return slices.ContainsFunc(w.items, func(it *item) bool { return matches(it.id) }) ||
-		slices.ContainsFunc(w.removed, func(e entry) bool { return matches(e.ID) && w.isOrphaned(e) })
-}
-
-// prune deletes what has left the profile, in the reverse of the apply order, and waits for each
-// rank to be gone: a custom resource needs its controller until then.
+// prune carries out the steps of the objects that have left the profile, in the reverse of the apply
+// order. It waits for each rank to be gone, since a custom resource needs its controller until then.
 func (a *applier) prune(ctx context.Context) error {
-	// What a profile orphans goes to one that declares it, unless both may be on their way out.
-	stays := func(e entry) bool { return a.reasonToKeep(e) != "" && (len(a.items) == 0 || a.heirOf(e) == "") }
-	var kept, doomed []entry
+	var toRead []decide.Entry
+	reasonsLeft := map[manifest.ID]string{}
 	for _, e := range a.removed {
-		if stays(e) {
-			kept = append(kept, e)
+		if step := decide.Object(a.factsOfRemoved(e)); step.Needs == decide.NeedsRead {
+			toRead = append(toRead, e)
 		} else {
-			doomed = append(doomed, e)
+			reasonsLeft[e.ID] = step.Reason
 		}
 	}
-	slices.SortStableFunc(doomed, func(x, y entry) int { return y.rank().Compare(x.rank()) })
-	wanted := map[string]bool{}
+	slices.SortStableFunc(toRead, func(x, y decide.Entry) int { return pruneRank(y).Compare(pruneRank(x)) })
+	declared := map[string]bool{}
 	for _, it := range a.items {
-		wanted[a.entries[it.id.Key].UID] = true
+		declared[a.journal.entries[it.id.Key].UID] = true
 	}
-
-	for _, group := range splitBy(doomed, entry.rank) {
-		lives, err := readAll(ctx, a.cluster, a.cluster.wholeObjects(), idsOf(group))
-		if err != nil {
-			return err
-		}
-		lingering := map[manifest.ID]*object{}
-		err = each(a.cluster, "Deleting", group, func(e entry) error {
-			live, err := a.pruneEntry(ctx, e, lives[e.ID.Key], wanted)
-			if live != nil {
-				a.mu.Lock()
-				defer a.mu.Unlock()
-				lingering[e.ID] = live
-			}
-			return about(e.ID.Ref(), false, err)
-		})
-		awaited := slices.Collect(maps.Keys(lingering))
-		err = errors.Join(err, a.cluster.awaitGone(ctx, lingering))
-		for _, id := range awaited {
-			if lingering[id] == nil {
-				a.drop(id, "deleted")
-			}
-		}
-		if err != nil {
+	for _, group := range batch.GroupBy(toRead, pruneRank) {
+		if err := a.pruneGroup(ctx, group, declared); err != nil {
 			return err
 		}
 	}
-	// Only now, since an orphan must go on protecting its Namespace or CRD if the prune is resumed.
-	for _, e := range kept {
-		a.release(e, a.reasonToKeep(e))
+	// Orphans leave the inventory last. If the prune fails and is resumed, they must still protect
+	// their Namespace or CRD.
+	for id, reason := range reasonsLeft {
+		a.leave(id, reason)
 	}
 	return nil
 }
 
-// pruneEntry returns the object if it has been deleted but is not yet gone.
-func (a *applier) pruneEntry(ctx context.Context, e entry, live *object, wanted map[string]bool) (lingering *object, err error) {
-	err = a.cluster.repeatOn(ctx, e.ID, live, func(live *object) (err error) {
-		// One object can go by two keys, as when its kind has moved to another group.
-		if live == nil || wanted[string(live.GetUID())] {
-			a.drop(e.ID, "")
-			return nil
-		}
-		heir := a.heirOf(e)
-		reason, lingers := cmp.Or(a.reasonToKeep(e), a.reasonToSpare(e, live, heir)), false
-		if reason == "" {
-			policy := cmp.Or(e.Policy, manifest.Policy(annotationOf(live, manifest.AnnotationDeletionPolicy)))
-			// Foreground propagation would wait for every pod, and without a policy a Job orphans them.
-			lingers, reason, err = a.deleteGuarded(ctx, e.ID, live, policy, metav1.DeletePropagationBackground)
-		} else if heir != "" && stampOf(live) == a.inventory.profile {
-			err = a.cluster.restamp(ctx, e.ID, live.GetResourceVersion(), heir)
-		}
-		switch {
-		case err != nil:
-			return err
-		case reason != "":
-			a.release(e, reason)
-		case lingers:
-			lingering = live
-		default:
-			a.drop(e.ID, "deleted")
-		}
-		return nil
-	}, func(err error) time.Duration {
-		if isConflict(err) {
-			return untilDeadline
-		}
-		return 0
-	})
-	return lingering, err
+// pruneRank puts a Namespace or a CRD after what it holds, whatever their waves.
+func pruneRank(e decide.Entry) manifest.Rank {
+	if kinds.HoldsOthers(e.ID) {
+		return manifest.RankOf(e.ID.Key, math.MinInt)
+	}
+	return manifest.RankOf(e.ID.Key, e.Wave)
 }
 
-// reasonToSpare says why a live object is not this profile's to delete, or returns "".
-func (a *applier) reasonToSpare(e entry, live *object, heir string) string {
-	stamp := stampOf(live)
-	switch {
-	case stamp != "" && stamp != a.inventory.profile:
-		return "it now belongs to profile " + stamp
-	case stamp == "" && e.UID != "" && e.UID != string(live.GetUID()):
-		return "it is not the object that this profile applied"
-	case heir != "":
-		return "another profile declares it"
-	case annotationOf(live, manifest.AnnotationDeletionPolicy) == string(manifest.PolicyOrphan):
-		return "its deletion policy is orphan"
+// pruneGroup removes the objects of one rank in parallel. declared holds the UIDs of the objects that stay.
+func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared map[string]bool) error {
+	lives, err := a.client.ReadAll(ctx, entryIDs(group))
+	if err != nil {
+		return err
 	}
-	return ""
+	var mu sync.Mutex
+	lingering := map[manifest.ID]*kube.Object{}
+	err = batch.EachWithProgress(a.options.Progress, "Deleting", group, func(e decide.Entry) error {
+		secret := false
+		err := a.exclusively(ctx, e.ID, lives[e.ID.Key], func(live *kube.Object) error {
+			secret = secret || isMasked(live)
+			lingers, err := a.decideAndRemove(ctx, e, live, declared)
+			if lingers {
+				mu.Lock()
+				defer mu.Unlock()
+				lingering[e.ID] = live
+			}
+			return err
+		}, func(err error) time.Duration {
+			if kube.IsGone(err, e.ID) || kube.IsConversionDown(err) {
+				return kube.SettleTime
+			}
+			return kube.OnConflict(err)
+		})
+		return kube.About(e.ID.Ref(), secret, err)
+	})
+	awaited := slices.Collect(maps.Keys(lingering))
+	err = errors.Join(err, a.client.AwaitGone(ctx, lingering))
+	for _, id := range awaited {
+		if lingering[id] == nil {
+			a.journal.drop(id)
+			a.journal.report(id, "deleted")
+		}
+	}
+	return errors.Join(err, a.restoreSideEffects(ctx))
+}
+
+// decideAndRemove asks for the step of an object that has left the profile, and carries it out.
+// lingers reports that the object has been deleted but is not gone yet.
+func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kube.Object, declared map[string]bool) (lingers bool, err error) {
+	facts := withLive(a.factsOfRemoved(e), live)
+	if live != nil {
+		facts.Live.StillDeclared = declared[facts.Live.UID]
+	}
+	step := decide.Object(facts)
+	reasonKept := step.Reason
+	switch step.Action {
+	case decide.Forget:
+		a.journal.drop(e.ID)
+		return false, nil
+	case decide.HandOver:
+		err = a.handOver(ctx, e.ID, live, step.Claims)
+	case decide.Delete:
+		// Foreground propagation would wait for every pod, and without a policy a Job leaves its pods behind.
+		lingers, reasonKept, err = a.delete(ctx, e.ID, live, cmp.Or(e.Policy, facts.Live.Policy), metav1.DeletePropagationBackground)
+	}
+	switch {
+	case err != nil || lingers:
+		return lingers, err
+	case reasonKept != "":
+		a.leave(e.ID, reasonKept)
+	default:
+		a.journal.drop(e.ID)
+		a.journal.report(e.ID, "deleted")
+	}
+	return false, nil
+}
+
+// leave takes an object out of the inventory, and tells the user why it stays in the cluster.
+func (a *applier) leave(id manifest.ID, reason string) {
+	a.notes.add(noteKept, id.Ref()+": "+reason)
+	a.journal.drop(id)
+	a.journal.report(id, "left in the cluster")
 }

@@ -7,71 +7,74 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// work is what there is to do, selected from the inventory and the objects alone. Plan and Apply
-// both start from it.
+// work pairs a profile's objects with its inventory. Plan and Apply both start from it.
 type work struct {
-	cluster   *Cluster
+	*Cluster
 	profile   Profile
 	inventory Inventory
 	// items are in apply order.
-	items   []*item
-	removed []entry
+	items []*item
+	byKey map[manifest.Key]*item
+	// removed holds the entries of the objects that the profile no longer declares.
+	removed []decide.Entry
 	// crds holds the profile's own CRDs by the kind that they define.
 	crds  map[string]map[string]any
 	notes notes
 }
 
-func (c *Cluster) selectWork(ctx context.Context, profile Profile, inventory Inventory) (*work, error) {
+func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Inventory) (*work, error) {
 	if len(profile.Objects) == 0 && len(inventory.entries) > 0 && !profile.AllowEmpty {
 		return nil, fmt.Errorf("the profile expands to no objects, which would prune the %s that it has; if that is meant, set allow_empty = true",
 			plaintext.Count(len(inventory.entries), "object"))
 	}
-	client, err := c.client()
+	namespace, err := c.client.DefaultNamespace()
 	if err != nil {
 		return nil, err
 	}
-	// With no object known to be in place, the cluster may be one that this run has just made.
-	if !slices.ContainsFunc(inventory.entries, func(e entry) bool { return !e.Moved }) {
-		if err := c.awaitStart(ctx, profile.StartTimeout); err != nil {
+	// If no object is known to be in place, the cluster may be one that this run has just made.
+	if !slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return !e.Moved }) {
+		if err := c.client.AwaitStart(ctx, profile.StartTimeout); err != nil {
 			return nil, err
 		}
 	}
-	if inventory, err = c.scopeInherited(ctx, inventory); err != nil {
+	if inventory, err = c.scopeInherited(ctx, inventory, namespace); err != nil {
 		return nil, err
 	}
-	profile.Namespace = cmp.Or(profile.Namespace, client.namespace)
+	profile.Namespace = cmp.Or(profile.Namespace, namespace)
 	if !manifest.IsNamespaceName(profile.Namespace) {
 		return nil, fmt.Errorf("namespace %q may hold only lower-case letters, digits and inner dashes", profile.Namespace)
 	}
-	w := &work{cluster: c, profile: profile, inventory: inventory, crds: map[string]map[string]any{}}
+	w := &work{Cluster: c, profile: profile, inventory: inventory, byKey: map[manifest.Key]*item{}, crds: map[string]map[string]any{}}
 
 	objects := slices.Clone(profile.Objects)
 	manifest.Sort(objects)
 	for _, o := range objects {
 		w.items = append(w.items, newItem(o))
-		if isCRD(o.ID) {
-			w.crds[definedKind(o.Content).GroupKind()] = o.Content
+		if kinds.IsCRD(o.ID) {
+			w.crds[kinds.DefinedBy(o.Content).GroupKind()] = o.Content
 		}
 	}
 	if err := w.scopeItems(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(w.checkDuplicates(), linkConfiguration(w.items), w.checkOutputs()); err != nil {
+	for _, it := range w.items {
+		w.byKey[it.id.Key] = it
+	}
+	if err := errors.Join(w.checkDuplicates(), w.linkConfiguration(), w.checkOutputs()); err != nil {
 		return nil, err
 	}
-
-	wanted := make(map[manifest.Key]*item, len(w.items))
-	for _, it := range w.items {
-		wanted[it.id.Key] = it
-	}
 	for _, e := range inventory.entries {
-		if it := wanted[e.ID.Key]; it != nil {
-			it.prior = &e
+		if it := w.byKey[e.ID.Key]; it != nil {
+			it.recorded = &e
 		} else {
 			w.removed = append(w.removed, e)
 		}
@@ -80,22 +83,7 @@ func (c *Cluster) selectWork(ctx context.Context, profile Profile, inventory Inv
 	return w, nil
 }
 
-// needsLook is false only where an apply of the object is known to do nothing.
-func (w *work) needsLook(it *item) bool {
-	return it.isChanged() || it.prior.Moved || it.dependsOnSecret() || w.inventory.unfinished || w.leavesAnother(it)
-}
-
-// isIntact is needsLook's verdict for an object that has been read, and so also knows about secret
-// values. Such an object is not sent, since a webhook might refuse or hold up a write that does nothing.
-func (w *work) isIntact(it *item, live *object) bool {
-	if w.profile.NoDiff || it.isChanged() || it.prior.Moved || it.prior.Fingerprint == "" || it.prior.Fingerprint != fingerprint(live) {
-		return false
-	}
-	c := w.compare(it, live)
-	return c.change(c.locally()).Action == ""
-}
-
-// scopeItems settles which objects are namespaced. It asks the server only about kinds that
+// scopeItems settles which objects are namespaced. It asks the server only about the kinds that
 // neither the inventory nor the profile's own CRDs know.
 func (w *work) scopeItems(ctx context.Context) error {
 	namespaced := map[string]bool{}
@@ -105,46 +93,59 @@ func (w *work) scopeItems(ctx context.Context) error {
 	for kind, crd := range w.crds {
 		namespaced[kind] = tree.String(crd, "spec", "scope") != "Cluster"
 	}
-	strangers := map[string][]*item{}
-	var kinds []string
-	for _, it := range w.items {
-		kind := it.id.GroupKind()
-		if known, ok := namespaced[kind]; ok {
-			it.scope(known, w.profile.Namespace)
-		} else if strangers[kind] = append(strangers[kind], it); len(strangers[kind]) == 1 {
-			kinds = append(kinds, kind)
+	return batch.Each(batch.GroupBy(w.items, func(it *item) string { return it.id.GroupKind() }), func(ofKind []*item) error {
+		first := ofKind[0]
+		hasNamespace, known := namespaced[first.id.GroupKind()]
+		if !known {
+			r, err := w.client.ResourceInAnyVersion(ctx, first.id)
+			if kube.IsNotServed(err) {
+				return nil // Its CRD may yet come, so the apply asks again.
+			}
+			if err != nil {
+				return first.describe(nil, err)
+			}
+			hasNamespace = r.Namespaced
 		}
-	}
-	return each(w.cluster, "", kinds, func(kind string) error {
-		first := strangers[kind][0]
-		r, err := w.cluster.anyVersion(ctx, first.id)
-		if isNotServed(err) {
-			return nil
+		for _, it := range ofKind {
+			it.scope(hasNamespace, w.profile.Namespace)
 		}
-		for _, it := range strangers[kind] {
-			it.scope(r.namespaced, w.profile.Namespace)
-		}
-		return first.fault(nil, err)
+		return nil
 	})
 }
 
-// scopeInherited gives the entries from Segment's provider the namespace that kubectl really used.
-func (c *Cluster) scopeInherited(ctx context.Context, inventory Inventory) (Inventory, error) {
-	client, err := c.client()
-	if err != nil || !inventory.Inherited() {
-		return inventory, err
+// scopeLate waits for the kinds that were not served when the apply began.
+func (w *work) scopeLate(ctx context.Context, items []*item) error {
+	unscoped := batch.Filter(items, func(it *item) bool { return !it.scoped })
+	if len(unscoped) == 0 {
+		return nil
 	}
-	var entries []entry
+	err := batch.Each(unscoped, func(it *item) error {
+		r, err := w.client.AwaitResource(ctx, it.id)
+		if err == nil {
+			it.scope(r.Namespaced, w.profile.Namespace)
+		}
+		return it.describe(nil, err)
+	})
+	return errors.Join(err, w.checkDuplicates())
+}
+
+// scopeInherited gives the entries from Segment's provider the namespace that kubectl really used.
+func (c *Cluster) scopeInherited(ctx context.Context, inventory Inventory, fallback string) (Inventory, error) {
+	if !inventory.Inherited() {
+		return inventory, nil
+	}
+	var entries []decide.Entry
 	seen := map[manifest.Key]bool{}
 	for _, e := range inventory.entries {
 		if e.Inherited {
-			r, err := c.anyVersion(ctx, e.ID)
-			if isNotServed(err) {
+			r, err := c.client.ResourceInAnyVersion(ctx, e.ID)
+			if kube.IsNotServed(err) {
 				continue
-			} else if err != nil {
-				return inventory, about(e.ID.Ref(), false, err)
 			}
-			e.ID = scoped(e.ID, r.namespaced, client.namespace)
+			if err != nil {
+				return inventory, kube.About(e.ID.Ref(), false, err)
+			}
+			e.ID = scoped(e.ID, r.Namespaced, fallback)
 		}
 		if !seen[e.ID.Key] {
 			entries, seen[e.ID.Key] = append(entries, e), true
@@ -155,13 +156,15 @@ func (c *Cluster) scopeInherited(ctx context.Context, inventory Inventory) (Inve
 }
 
 func scoped(id manifest.ID, namespaced bool, fallback string) manifest.ID {
-	if id.Namespace = cmp.Or(id.Namespace, fallback); !namespaced {
+	if namespaced {
+		id.Namespace = cmp.Or(id.Namespace, fallback)
+	} else {
 		id.Namespace = ""
 	}
 	return id
 }
 
-// checkDuplicates finds the objects that turn out to be one once their scope is known.
+// checkDuplicates finds the objects that turn out to be the same once their scope is known.
 func (w *work) checkDuplicates() error {
 	objects := make([]*manifest.Object, len(w.items))
 	keys := make(map[*manifest.Object]manifest.Key, len(w.items))
@@ -171,7 +174,7 @@ func (w *work) checkDuplicates() error {
 	return errors.Join(manifest.Duplicates(objects, func(o *manifest.Object) manifest.Key { return keys[o] })...)
 }
 
-// hashes returns what the inventory's Hashes will be, or nil while a kind's scope is unknown.
+// hashes returns what the inventory's Hashes will be, or nil while the scope of a kind is unknown.
 func (w *work) hashes() map[string]string {
 	hashes := make(map[string]string, len(w.items))
 	for _, it := range w.items {
@@ -181,24 +184,4 @@ func (w *work) hashes() map[string]string {
 		hashes[it.id.String()] = it.hash
 	}
 	return hashes
-}
-
-// readItems reads the live objects of those items whose kind is known.
-func (w *work) readItems(ctx context.Context, items []*item) (map[manifest.Key]*object, error) {
-	var ids []manifest.ID
-	for _, it := range items {
-		if it.scoped {
-			ids = append(ids, it.id)
-		}
-	}
-	return readAll(ctx, w.cluster, w.cluster.wholeObjects(), ids)
-}
-
-func (w *work) writerFor(it *item, r resource, live *object) writer {
-	return writer{cluster: w.cluster, resource: r, id: it.id, warn: func(text string) {
-		if it.isSecret(live) {
-			text = "a warning" + withheld
-		}
-		w.notes.add(noteServer, it.name()+": "+text)
-	}}
 }

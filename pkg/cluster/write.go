@@ -3,95 +3,119 @@ package cluster
 import (
 	"context"
 	"errors"
-	"time"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// errMoved says that the cluster has changed under a write, which must start over.
-var errMoved = errors.New("the object keeps changing")
+// decideAndWrite asks for the step of a declared object and carries it out. It returns the step, and
+// the object's metadata afterwards, which is nil if there is no object.
+func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Target, live *kube.Object) (decide.Step, *kube.Object, error) {
+	// An apply would succeed on an object that is being deleted, and the object would still go.
+	var terminating *kube.Object
+	if kube.IsTerminating(live) {
+		terminating, live = live, nil
+	}
+	facts := withLive(a.factsOf(it), live)
+	facts.Wanted.PlannedInPlace = a.memory.PlannedInPlace(it.id.Key)
+	step, err := a.stepFor(ctx, it, facts, live)
+	if err != nil || step.Action == decide.Skip {
+		return step, live, err
+	}
+	if terminating != nil {
+		if err := a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: terminating}); err != nil {
+			return step, nil, err
+		}
+	}
 
-// write brings one object to its manifest. It starts over from a fresh read whenever the cluster
-// has moved, or was not yet ready for the object.
-func (a *applier) write(ctx context.Context, it *item, w writer, live *object) (result *object, err error) {
-	err = a.cluster.repeatOn(ctx, it.id, live, func(live *object) (err error) {
-		result, err = a.writeOnce(ctx, it, w, live)
-		if lacksNamespace(err, it.id) {
-			if err = a.createNamespace(ctx, it.id.Namespace); err == nil {
-				result, err = a.writeOnce(ctx, it, w, nil)
-			}
-		}
-		return err
-	}, func(err error) time.Duration {
-		switch {
-		case lacksDependency(err, it.id), lacksNamespace(err, it.id), isBareNotFound(err) && !manifest.IsBuiltIn(it.id.Group):
-			return settleTime
-		case errors.Is(err, errMoved), isNamespaceTerminating(err), isConflict(err), isGone(err, it.id):
-			return untilDeadline
-		case a.cluster.run.changes(blockingGate(it, err)):
-			return 5 * time.Second // The server's caches follow a write a moment later.
-		}
-		return 0
-	})
-	return result, err
+	// A dry-run would double the requests, so the update is tried, and a refusal is a new fact.
+	if step.Needs == decide.NeedsServer {
+		facts.Comparison = decide.Updatable
+		step = decide.Object(facts)
+	}
+	after, err := a.write(ctx, it, step, target, live, errEarlierJob)
+	if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
+		facts.Comparison = decide.Immutable
+		step = decide.Object(facts)
+		after, err = a.write(ctx, it, step, target, live, immutable.Cause)
+	}
+	return step, after, err
 }
 
-func (a *applier) writeOnce(ctx context.Context, it *item, w writer, live *object) (*object, error) {
-	a.cluster.run.remember(it.id.Key, live)
-	if live == nil && isCRD(it.id) {
-		a.cluster.run.newKinds.Store(definedKind(it.content).GroupKind(), true)
-	}
+// write carries out a step. refusal is why the object cannot be updated, for the steps that follow from that.
+func (a *applier) write(ctx context.Context, it *item, step decide.Step, target kube.Target, live *kube.Object, refusal error) (after *kube.Object, err error) {
+	a.beforeWrite(it, step, live)
+	defer a.memory.Hold(it.id.Key)()
+	desired := a.desired(it, step.Claims)
 	switch {
+	case step.Action == decide.Refuse:
+		return nil, kube.WithRemedy(refusal, "%s", step.Reason)
+	case step.Action == decide.Share:
+		return ssa.SetMetadata(ctx, target, live, claimsPatch(step.Claims))
 	case live == nil:
-		return a.send(ctx, it, w, nil)
-	case isTerminating(live):
-		// An apply would succeed, and the object would still go.
-		if err := a.cluster.awaitGone(ctx, map[manifest.ID]*object{it.id: live}); err != nil {
-			return nil, err
+		after, err = a.create(ctx, desired, target)
+	case step.Action == decide.Recreate:
+		after, err = a.recreate(ctx, it, desired, target, live, refusal)
+	// If the live Job has the new hash, an earlier attempt has started it and must not be repeated.
+	case step.Action == decide.Rerun && ssa.Annotation(live, manifest.AnnotationHash) != it.hash:
+		if err = desired.CheckRecreate(ctx, target, live); err == nil {
+			after, err = a.recreate(ctx, it, desired, target, live, refusal)
 		}
-		return a.send(ctx, it, w, nil)
-	case it.runsAgain() && annotationOf(live, manifest.AnnotationHash) != it.hash:
-		if err := checkCreatable(ctx, w, it.desired(nil, ""), live); err != nil {
-			return nil, err
-		}
-		return a.recreate(ctx, it, w, live, errors.New("the earlier Job is still there"))
-	}
-
-	c := a.compare(it, live)
-	if !c.owners.adopting && c.owners.inherited.Empty() && !c.staysHeadless() {
-		if result, err := a.send(ctx, it, w, live); !isInvalid(err) {
-			return result, err
-		}
-	}
-	predicted, err := c.onServer(ctx, w.rehearsal())
-	if immutable, ok := errors.AsType[*immutableError](err); ok {
-		it.content = it.withIgnored(live)
-		return a.recreate(ctx, it, w, live, immutable.cause)
-	}
-	if err == nil {
-		live, err = c.owners.takeOver(ctx, w, live, predicted.obstacles)
+	default:
+		after, err = desired.Update(ctx, target, live)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// A null in the manifest would keep an obstacle in place.
-	it.content = fields.Remove(it.content, predicted.obstacles)
-	return a.send(ctx, it, w, live)
+	// A write that changes a rule's spec raises its generation, if its kind has one.
+	if live == nil || after.GetGeneration() == 0 || after.GetGeneration() != live.GetGeneration() {
+		a.memory.Changing(kinds.RulesChanged(it.id, it.content, nil, nil)...)
+	}
+	return a.completeClaims(ctx, target, live, after, step.Claims)
 }
 
-func (a *applier) send(ctx context.Context, it *item, w writer, live *object) (*object, error) {
-	content := it.desired(live, a.stampFor(it, live))
-	if live != nil && len(it.ignored) > 0 {
-		// The ignored values must still be current.
-		content = tree.With(content, string(live.GetUID()), "metadata", "uid")
-		content = tree.With(content, live.GetResourceVersion(), "metadata", "resourceVersion")
+// beforeWrite notes how the object was, for the run's later plans and for an apply that fails.
+func (a *applier) beforeWrite(it *item, step decide.Step, live *kube.Object) {
+	a.memory.BeforeWrite(it.id.Key, live)
+	if live == nil && kinds.IsCRD(it.id) {
+		a.memory.BeforeNewKind(kinds.DefinedBy(it.content))
 	}
-	defer a.cluster.run.hold(it.id.Key)()
-	result, err := w.apply(ctx, content)
-	if isTerminating(result) {
-		return nil, errMoved
+	if earlier := claimsOf(live); it.recorded == nil && earlier.Holder != "" && earlier.Holder != step.Claims.Holder {
+		a.journal.recordTaken(it.id, earlier)
 	}
-	return result, err
+}
+
+// create does not look for the namespace first. That saves requests, and a user whose namespaces
+// exist needs no right to read them.
+func (a *applier) create(ctx context.Context, desired ssa.Desired, target kube.Target) (*kube.Object, error) {
+	created, err := desired.Create(ctx, target)
+	if !kube.LacksNamespace(err, desired.ID) {
+		return created, err
+	}
+	if err := a.createNamespace(ctx, desired.ID.Namespace); err != nil {
+		return nil, err
+	}
+	return desired.Create(ctx, target)
+}
+
+func (a *applier) recreate(ctx context.Context, it *item, desired ssa.Desired, target kube.Target, live *kube.Object, refusal error) (*kube.Object, error) {
+	lingers, reasonKept, err := a.delete(ctx, it.id, live, it.object.Directives.Policy, kinds.RecreationPolicy(live))
+	if reasonKept != "" {
+		return nil, kube.WithRemedy(refusal, "it was not recreated, since %s", reasonKept)
+	}
+	if err == nil && lingers {
+		err = a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: live})
+	}
+	if err != nil {
+		return nil, err
+	}
+	created, err := desired.Replace(ctx, target, live, a.patienceFor(it))
+	if err != nil {
+		// Only the text is passed on: if the error were retried, the object would be deleted again.
+		return nil, errors.New(kube.Explain(err, it.isMasked(live)))
+	}
+	return created, nil
 }

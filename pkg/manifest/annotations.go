@@ -25,6 +25,8 @@ const (
 const (
 	// AnnotationProfile names the profile that may delete the object.
 	AnnotationProfile = "kubeapply/profile"
+	// AnnotationSharedWith lists, with commas, the other profiles that declare the object.
+	AnnotationSharedWith = "kubeapply/shared-with"
 	// AnnotationHash holds the Hash of the manifest that was applied.
 	AnnotationHash = "kubeapply/hash"
 	// AnnotationSensitive keeps an object masked for as long as it holds a write-only value.
@@ -102,7 +104,7 @@ func readDirectives(id ID, content map[string]any) (d Directives, faulty string,
 			_, err = waitfor.ParseRule(value)
 		case AnnotationSensitive:
 			_, err = readSwitch(value)
-		case AnnotationPatched, AnnotationProfile, AnnotationHash, AnnotationGenerated:
+		case AnnotationPatched, AnnotationProfile, AnnotationSharedWith, AnnotationHash, AnnotationGenerated:
 		default:
 			if strings.HasPrefix(name, annotationPrefix) {
 				d.Unknown = append(d.Unknown, name)

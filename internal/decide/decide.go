@@ -1,0 +1,107 @@
+// Package decide says what happens to an object, from what is wanted, what is recorded and what is
+// live. A plan shows the answer and an apply carries it out. The package is pure: it has no client,
+// clock or lock.
+package decide
+
+import "github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+
+// Object returns the step for one object, or names the fact that it needs next.
+func Object(f Facts) Step {
+	switch {
+	case f.Wanted == nil:
+		return f.removed()
+	case !f.Read && f.unchangedByRecord():
+		return Step{Action: Skip}
+	case f.Unreadable && !f.Changed():
+		return Step{Action: Skip, Reason: "it cannot be read, and its manifest is unchanged"}
+	case !f.Read, f.Unreadable:
+		return Step{Needs: NeedsRead}
+	case f.Wanted.RemovesItself && f.Changed() && !f.isNew() && !f.Recorded.Inherited:
+		return f.rerun()
+	case f.Live == nil:
+		return f.missing()
+	}
+	return f.existing()
+}
+
+// unchangedByRecord reports whether the inventory alone shows that an apply would do nothing.
+func (f Facts) unchangedByRecord() bool {
+	return !f.Changed() && !f.Recorded.Moved && f.Recorded.Standing != Unlisted && !f.Wanted.HashIsPartial &&
+		!f.Profile.Unfinished && !f.Profile.NoDiff && len(f.heard(Intent.LetsGo)) == 0
+}
+
+// rerun gives the same answer whether or not the earlier Job is still there, since it can remove
+// itself between Terraform's two plans.
+func (f Facts) rerun() Step {
+	if f.Live != nil && f.Profile.NoDeletes {
+		return Step{Action: Refuse, Reason: deletesForbidden}
+	}
+	return Step{Action: Rerun, Reason: "runs again", Claims: f.claimsAfterWrite()}
+}
+
+func (f Facts) missing() Step {
+	if f.Changed() {
+		return Step{Action: Create, Claims: f.claimsAfterWrite()}
+	}
+	// A Job that has run and removed itself is not missing, unless its namespace or cluster is new.
+	if ranIn := f.Recorded.RanIn; f.Wanted.RemovesItself && ranIn != "" {
+		if f.NamespaceUID == nil {
+			return Step{Needs: NeedsNamespace}
+		}
+		if now := *f.NamespaceUID; now == ranIn || now == UnknownUID || ranIn == UnknownUID && now != "" {
+			return Step{Action: Skip}
+		}
+	}
+	return Step{Action: Create, Reason: "it is missing from the cluster", Claims: f.claimsAfterWrite()}
+}
+
+func (f Facts) existing() Step {
+	step := Step{Action: Update, Claims: f.claimsAfterWrite()}
+	switch {
+	// A Job that removes itself is not compared once it has started, not even for a secret value:
+	// the outcome would depend on whether it is still there.
+	case f.Comparison == SameLocally, f.Wanted.RemovesItself && !f.Changed():
+		step.Action = Skip
+		if !step.Claims.Equal(f.Live.Claims) {
+			step.Action = Share
+		}
+	// An object that nobody has touched is sent only if a secret value differs, since a webhook might
+	// refuse or delay even a write that does nothing.
+	case f.Comparison == NotCompared && f.untouched():
+		return Step{Needs: NeedsLocalComparison}
+	case f.Comparison == NotCompared, f.Comparison == DiffersLocally:
+		return Step{Needs: NeedsServer, Claims: step.Claims}
+	case f.Comparison == Immutable:
+		if reason := f.reasonNotToRecreate(); reason != "" {
+			return Step{Action: Refuse, Reason: reason}
+		}
+		step.Action = Recreate
+	// Where the server cannot be asked, the plan announces the worst that may happen.
+	case f.Comparison == Unchecked && f.reasonNotToRecreate() == "":
+		step.Action, step.Perhaps = Recreate, true
+	case step.Claims.Holder != f.Live.Claims.Holder:
+		step.Action = Adopt
+	}
+	return step
+}
+
+// untouched reports whether both the manifest's hash and the live object are as the last apply left them.
+func (f Facts) untouched() bool {
+	return !f.Profile.NoDiff && !f.Changed() && !f.Recorded.Moved && f.Recorded.Fingerprint != "" && f.Recorded.Fingerprint == f.Live.Fingerprint
+}
+
+const deletesForbidden = "only " + manifest.AnnotationRecreate + " could change that, and allow_deletes is false"
+
+func (f Facts) reasonNotToRecreate() string {
+	switch {
+	case f.Profile.NoDeletes:
+		return deletesForbidden
+	case !f.Wanted.MayRecreate && !f.Wanted.RemovesItself:
+		return "the live object cannot be changed in this way; to delete it, with any data that it holds, and create it anew, annotate it with " +
+			manifest.AnnotationRecreate + `: "true"`
+	case f.Wanted.PlannedInPlace:
+		return "it would have to be deleted and created anew, which the plan did not announce, so the plan is stale; " +
+			"plan again, and without no_diff if that is set"
+	}
+	return ""
+}

@@ -1,0 +1,118 @@
+package decide
+
+import "github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+
+// Facts is all that is known about one object. The caller fills in the last group of fields one at
+// a time, as a Step says that it Needs them.
+type Facts struct {
+	ID      manifest.ID
+	Profile Profile
+	// Wanted is nil if the profile no longer declares the object.
+	Wanted *Wanted
+	// Recorded is nil if the object is new to the profile.
+	Recorded *Entry
+	// Heard holds what the other profiles of this run mean to do with the object, by their IDs.
+	Heard map[string]Intent
+	// HoldsKept says that the object is a Namespace in which objects of the profile stay.
+	HoldsKept bool
+
+	// Read says that the cluster has been asked for the object. Live is nil if it does not exist.
+	Read bool
+	Live *Live
+	// Unreadable says that the read failed because the conversion webhook of the kind is down.
+	Unreadable bool
+	// NamespaceUID points to the UID of the object's namespace, to "" if that does not exist, or
+	// to UnknownUID.
+	NamespaceUID *string
+	Comparison   Comparison
+}
+
+// Profile is what holds for all objects of a profile.
+type Profile struct {
+	// ID is "" for an apply without a state, which leaves each object to the profile that has it.
+	ID     string
+	Policy manifest.Policy
+	// Empty says that the profile declares nothing, as when it is destroyed.
+	Empty bool
+	// Unfinished says that the last apply failed.
+	Unfinished        bool
+	NoDeletes, NoDiff bool
+}
+
+// Wanted is what the manifest asks for.
+type Wanted struct {
+	Hash string
+	// HashIsPartial says that the content can change while the hash stays, as a secret value does.
+	HashIsPartial bool
+	// MayRecreate is the annotation kubeapply/recreate.
+	MayRecreate bool
+	// RemovesItself says that the object is a Job with ttlSecondsAfterFinished.
+	RemovesItself bool
+	// PlannedInPlace says that this run has shown a plan in which the object is not recreated.
+	PlannedInPlace bool
+}
+
+// Live is what matters of the object in the cluster.
+type Live struct {
+	UID, Hash, Fingerprint string
+	Claims                 Claims
+	// Policy is the deletion policy that the live object is annotated with.
+	Policy manifest.Policy
+	// StillDeclared says that the profile declares this very object under another identity, as when
+	// its kind has moved to another API group.
+	StillDeclared bool
+}
+
+// Comparison is what is known of the difference between the manifest and the live object.
+type Comparison int
+
+// The comparisons.
+const (
+	NotCompared Comparison = iota
+	// SameLocally and DiffersLocally answer NeedsLocalComparison.
+	SameLocally
+	DiffersLocally
+	// Updatable, Immutable and Unchecked answer NeedsServer. Unchecked means that the server could
+	// not be asked.
+	Updatable
+	Immutable
+	Unchecked
+)
+
+// Entry is what the inventory records of an object. States hold it as JSON, so a field can be added
+// but never changed.
+type Entry struct {
+	ID manifest.ID `json:"id"`
+	// UID is "" if it was never recorded, and Unconfirmed if the write may not have happened.
+	UID         string          `json:"uid,omitempty"`
+	Hash        string          `json:"hash,omitempty"`
+	Fingerprint string          `json:"fingerprint,omitempty"`
+	Policy      manifest.Policy `json:"policy,omitempty"`
+	Wave        int             `json:"wave,omitempty"`
+	// Moved means that the object must be looked at. It never means that the object has changed.
+	Moved bool `json:"moved,omitempty"`
+	// Standing is the profile's place among the claims on the live object, when it was last read.
+	Standing Standing `json:"standing,omitempty"`
+	// SharedWith lists the other profiles that the last refresh had heard to want the object too.
+	SharedWith []string `json:"sharedWith,omitempty"`
+	// RanIn is the UID of the namespace in which a Job that removes itself was started.
+	RanIn string `json:"ranIn,omitempty"`
+	// Inherited marks an entry from Segment's provider, whose ID has the namespace as it was written.
+	Inherited bool `json:"inherited,omitempty"`
+}
+
+const (
+	// Unconfirmed is a UID that matches no object, so that only a stamp can show the object to be ours.
+	Unconfirmed = "unconfirmed"
+	// UnknownUID stands for the UID of a namespace that the user has no right to read.
+	UnknownUID = "unreadable"
+)
+
+// IsShared reports whether another profile is known to want the object too.
+func (e Entry) IsShared() bool { return e.Standing != Alone || len(e.SharedWith) > 0 }
+
+// Changed reports whether the manifest is new, or differs from the one that was last applied.
+func (f Facts) Changed() bool { return f.Recorded == nil || f.Recorded.Hash != f.Wanted.Hash }
+
+// isNew reports whether the object has never been seen to be the profile's.
+func (f Facts) isNew() bool { return f.Recorded == nil || f.Recorded.UID == Unconfirmed }

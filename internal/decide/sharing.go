@@ -1,0 +1,131 @@
+package decide
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+)
+
+// Claims are the profiles that declare a live object, as its annotations record them. Keeping them
+// on the object makes the outcome independent of the order of applies, and of which state a profile
+// is in.
+type Claims struct {
+	// Holder is the profile in the object's stamp. Only the holder may delete the object.
+	Holder string
+	// SharedWith lists the other profiles, sorted.
+	SharedWith []string
+}
+
+// Equal reports whether two Claims name the same profiles in the same places.
+func (c Claims) Equal(other Claims) bool {
+	return c.Holder == other.Holder && slices.Equal(c.SharedWith, other.SharedWith)
+}
+
+// Includes reports whether a profile is the holder or is listed.
+func (c Claims) Includes(profile string) bool {
+	return c.Holder == profile || slices.Contains(c.SharedWith, profile)
+}
+
+// Others returns the profiles besides one, with the holder first.
+func (c Claims) Others(profile string) []string {
+	return batch.Filter(append([]string{c.Holder}, c.SharedWith...), func(other string) bool { return other != "" && other != profile })
+}
+
+// Without returns the claims without a profile. successor, unless it is "", becomes the holder.
+func (c Claims) Without(profile, successor string) Claims {
+	return NewClaims(cmp.Or(successor, c.Holder), batch.Filter(c.SharedWith, func(other string) bool { return other != profile }))
+}
+
+// NewClaims returns claims in which each profile appears once.
+func NewClaims(holder string, others []string) Claims {
+	others = batch.Filter(others, func(other string) bool { return other != "" && other != holder })
+	slices.Sort(others)
+	return Claims{Holder: holder, SharedWith: slices.Compact(others)}
+}
+
+// Standing is a profile's place among the claims on an object.
+type Standing string
+
+// The standings.
+const (
+	// Alone means that no other profile has a claim.
+	Alone Standing = ""
+	// Shared means that the profile and at least one other have a claim.
+	Shared Standing = "shared"
+	// Unlisted means that another profile holds the object, and this one has yet to add itself.
+	Unlisted Standing = "unlisted"
+)
+
+// StandingOf returns a profile's standing.
+func (c Claims) StandingOf(profile string) Standing {
+	switch {
+	case len(c.Others(profile)) == 0:
+		return Alone
+	case c.Includes(profile):
+		return Shared
+	}
+	return Unlisted
+}
+
+// Intent is what a profile of the same run is known to mean to do with an object. It guards an
+// object whose claims are not complete yet, as while a manifest moves between profiles.
+type Intent int
+
+// The intents.
+const (
+	Unheard Intent = iota
+	// Has means that the object is in the profile's inventory, and its plan is still to come.
+	Has
+	Declares
+	// Leaves means that the profile removes the object and will not delete it.
+	Leaves
+	Deletes
+)
+
+// Wants reports whether the profile keeps the object, as far as is known.
+func (i Intent) Wants() bool { return i == Has || i == Declares }
+
+// LetsGo reports whether the profile removes the object.
+func (i Intent) LetsGo() bool { return i == Leaves || i == Deletes }
+
+// heard returns, sorted, the other profiles whose intent matches.
+func (f Facts) heard(matches func(Intent) bool) []string {
+	return batch.Filter(slices.Sorted(maps.Keys(f.Heard)), func(profile string) bool { return matches(f.Heard[profile]) })
+}
+
+// claimsAfterWrite returns the claims that an object has once this profile has applied it.
+func (f Facts) claimsAfterWrite() Claims {
+	var now Claims
+	if f.Live != nil {
+		now = f.Live.Claims
+	}
+	me := f.Profile.ID
+	switch {
+	case me == "":
+		return now
+	case f.Heard[now.Holder].LetsGo():
+		return NewClaims(me, now.SharedWith)
+	case f.isNew() && f.Heard[now.Holder].Wants():
+		return NewClaims(me, now.Others(me))
+	// The earlier claims may be those of a lost state, which would keep the object alive for ever.
+	// Profiles that still exist add themselves again.
+	case f.isNew():
+		return NewClaims(me, batch.Filter(now.SharedWith, func(other string) bool { return f.Heard[other].Wants() }))
+	}
+	return NewClaims(cmp.Or(now.Holder, me), append(now.Others(now.Holder), me))
+}
+
+// successor returns the profile that gets an object which this one removes, or "".
+func (f Facts) successor() string {
+	var listed []string
+	if f.Live != nil {
+		listed = f.Live.Claims.Others(f.Profile.ID)
+	}
+	staying := batch.Filter(listed, func(other string) bool { return !f.Heard[other].LetsGo() })
+	// Terraform tells an apply nothing of a profile that has no changes, so the refresh has noted those.
+	noted := batch.Filter(f.Recorded.SharedWith, func(other string) bool { return f.Heard[other] == Unheard })
+	// A listed profile that removes the object too has not done so yet. It will be the last, and delete it.
+	return cmp.Or(slices.Concat(staying, f.heard(Intent.Wants), noted, listed)...)
+}

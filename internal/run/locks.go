@@ -1,0 +1,60 @@
+package run
+
+import (
+	"context"
+	"sync"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// TakeTurn keeps the run's other profiles from deciding about an object, or writing it, until done
+// is called.
+func (m *Memory) TakeTurn(ctx context.Context, key manifest.Key) (done func(), err error) {
+	unlock := m.lock()
+	o := m.object(key)
+	if o.turn == nil {
+		o.turn = make(chan struct{}, 1)
+	}
+	turn := o.turn
+	unlock()
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Hold keeps the run from deleting an object's Namespace or CRD while the object is written.
+// Otherwise one profile could find a Namespace empty just before another one writes into it.
+func (m *Memory) Hold(key manifest.Key) (release func()) {
+	namespace, kind := m.container("namespace "+key.Namespace), m.container("kind "+key.GroupKind())
+	namespace.RLock()
+	kind.RLock()
+	return func() {
+		kind.RUnlock()
+		namespace.RUnlock()
+	}
+}
+
+// Seal is the other side of Hold, for the time between finding a Namespace or a CRD empty and
+// deleting it.
+func (m *Memory) Seal(container *kube.Object) (release func()) {
+	name := "namespace " + container.GetName()
+	if kinds.IsCRD(manifest.IDOf(container.Object)) {
+		name = "kind " + kinds.DefinedBy(container.Object).GroupKind()
+	}
+	lock := m.container(name)
+	lock.Lock()
+	return lock.Unlock
+}
+
+func (m *Memory) container(name string) *sync.RWMutex {
+	defer m.lock()()
+	if m.containers[name] == nil {
+		m.containers[name] = &sync.RWMutex{}
+	}
+	return m.containers[name]
+}

@@ -1,0 +1,120 @@
+// Package ssa handles one object on the server, with server-side apply: it predicts what an apply
+// would change, applies, takes the object over from an earlier deployer, clears fields that are in
+// the way, and recreates. Whether to do any of that is for package decide to say.
+package ssa
+
+import (
+	"context"
+	"errors"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// ErrDeleted says that the object was deleted during a write, which must start over.
+var ErrDeleted = errors.New("the object keeps being deleted")
+
+// Desired is a manifest, with all that an apply adds to it.
+type Desired struct {
+	ID manifest.ID
+	// Content has been through manifest.Tidy, and has the object's real namespace.
+	Content map[string]any
+	Hash    string
+	// HashIsPartial says that Content can change while Hash stays the same.
+	HashIsPartial bool
+	// Ignored fields keep their live values.
+	Ignored []tree.Path
+	// ConfigDigest, if set, goes on the pod template, so that a change to it restarts the pods.
+	ConfigDigest string
+	// Stamp is the profile that holds the object after the write, or "".
+	Stamp string
+	// Arrives says that the object is new to its profile, so that other deployers give it up.
+	Arrives bool
+	// KeepSensitive keeps the live object's mark, for a writer that cannot tell if it is still needed.
+	KeepSensitive bool
+	// Exact makes a write fail with a conflict if the object has changed since it was read.
+	Exact bool
+}
+
+// Create applies the manifest of an object that does not exist, and returns its metadata.
+func (d Desired) Create(ctx context.Context, t kube.Target) (*kube.Object, error) {
+	return d.apply(ctx, t, nil)
+}
+
+// Update brings a live object to the manifest, and returns its metadata. It returns an
+// *ImmutableError, and has changed nothing, if only a recreation could do that.
+func (d Desired) Update(ctx context.Context, t kube.Target, live *kube.Object) (*kube.Object, error) {
+	c := d.Compare(live)
+	// Nearly always the object is ours alone, and one request does it.
+	if !c.owners.adopting && c.owners.inherited.Empty() && !c.staysHeadless() {
+		result, err := d.apply(ctx, t, live)
+		if !kube.IsInvalid(err) && !kube.NamesDroppedVersion(err) {
+			return result, err
+		}
+	}
+	predicted, err := c.OnServer(ctx, t.AsDryRun())
+	if err != nil {
+		return nil, err
+	}
+	if live, err = c.takeOver(ctx, t, predicted); err != nil {
+		return nil, err
+	}
+	// A null in the manifest would keep an obstacle in place.
+	d.Content = fields.Remove(d.Content, predicted.obstacles)
+	return d.apply(ctx, t, live)
+}
+
+func (d Desired) apply(ctx context.Context, t kube.Target, live *kube.Object) (*kube.Object, error) {
+	body := d.body(live)
+	// Values that were copied from the live object must still be current.
+	if live != nil && (d.Exact || len(d.Ignored) > 0) {
+		body = tree.With(body, string(live.GetUID()), "metadata", "uid")
+		body = tree.With(body, live.GetResourceVersion(), "metadata", "resourceVersion")
+	}
+	result, err := t.Apply(ctx, body)
+	if kube.IsTerminating(result) {
+		return nil, ErrDeleted
+	}
+	return result, err
+}
+
+// body returns what to send. live is nil if the object does not exist.
+func (d Desired) body(live *kube.Object) map[string]any {
+	body := d.Content
+	if live != nil && len(d.Ignored) > 0 {
+		// If an ignored field that we own were left out, it would fall back to its default.
+		current := manifest.Tidy(live.Object)
+		for _, path := range d.Ignored {
+			body = path.Copy(body, current)
+		}
+	}
+	// An ignored field may still hold a write-only value of an earlier manifest.
+	if Annotation(live, manifest.AnnotationSensitive) == "true" && (d.KeepSensitive || len(d.Ignored) > 0) {
+		body = tree.With(body, "true", sensitivePath...)
+	}
+	body = kinds.WithServiceAccount(body)
+	if d.ConfigDigest != "" {
+		body = tree.With(body, d.ConfigDigest, digestPath(d.ID)...)
+	}
+	if d.Stamp != "" {
+		body = tree.With(body, d.Stamp, "metadata", "annotations", manifest.AnnotationProfile)
+	}
+	return tree.With(body, d.Hash, "metadata", "annotations", manifest.AnnotationHash)
+}
+
+var sensitivePath = []string{"metadata", "annotations", manifest.AnnotationSensitive}
+
+func digestPath(id manifest.ID) []string {
+	return append(manifest.PodTemplate(id), "metadata", "annotations", manifest.AnnotationConfigDigest)
+}
+
+// Annotation returns an annotation of a live object, which may be nil, or "".
+func Annotation(live *kube.Object, name string) string {
+	if live == nil {
+		return ""
+	}
+	return manifest.Annotation(live.Object, name)
+}

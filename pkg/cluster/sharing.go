@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// This file is what the profiles of one run tell each other, and what a plan says about objects that
+// several profiles declare.
+
+// announce tells the run what the profile means to do with each of its objects.
+func (w *work) announce() {
+	for _, it := range w.items {
+		w.memory.Announce(it.id.Key, w.inventory.profile, decide.Declares)
+	}
+	for _, e := range w.removed {
+		intent := decide.Leaves
+		if decide.Object(w.factsOfRemoved(e)).Action == decide.Delete && !e.IsShared() {
+			intent = decide.Deletes
+		}
+		w.memory.Announce(e.ID.Key, w.inventory.profile, intent)
+	}
+}
+
+// checkRemoval is for an object that the plan deletes, and that another profile may want.
+func (p *planner) checkRemoval(facts decide.Facts) error {
+	if facts.Recorded.IsShared() {
+		p.notes.add(noteHandOver, facts.ID.Ref()+" is left to that profile, although this one's plan deletes it; it goes only if that profile removes it too")
+	} else if slices.Contains(slices.Collect(maps.Values(facts.Heard)), decide.Declares) {
+		return kube.About(facts.ID.Ref(), false, p.reportRace(facts.ID))
+	}
+	return nil
+}
+
+// checkHolder is for a declared object whose holder removes it in this run.
+func (v *preview) checkHolder() error {
+	intent := v.facts.Heard[claimsOf(v.found).Holder]
+	if intent.LetsGo() {
+		v.mu.Lock()
+		v.plan.Bequeathed = append(v.plan.Bequeathed, v.it.name()+": the profile that has it removes it")
+		v.mu.Unlock()
+	}
+	if intent == decide.Deletes {
+		return v.reportRace(v.it.id)
+	}
+	return nil
+}
+
+// reportRace is for an object that one profile deletes and another declares, with nothing to make
+// Terraform apply them in the right order. Whichever of the two is planned later finds out.
+func (p *planner) reportRace(id manifest.ID) error {
+	const remedy = "make the profile that removes it depend on the other with depends_on, and plan with a refresh; " +
+		"or apply it with the orphan policy beforehand"
+	switch {
+	case p.memory.Phase() == run.Applying:
+	case kinds.HoldsData(id):
+		return errors.New("one profile removes it and another profile declares it, so it would be deleted, with its data, " +
+			"if the first one is applied first; " + remedy)
+	default:
+		p.notes.add(noteHandOver, id.Ref()+" may be deleted and created anew, if the profile that removes it is applied first; "+remedy)
+	}
+	return nil
+}
+
+// noteClaims warns when an object that exists changes hands, or when profiles disagree about it.
+// differs says that the apply changes the object.
+func (v *preview) noteClaims(differs bool) {
+	me, live, recorded, name := v.inventory.profile, v.facts.Live, v.it.recorded, v.it.id.Ref()
+	holder := live.Claims.Holder
+	others := batch.Filter(live.Claims.Others(me), func(other string) bool { return !v.facts.Heard[other].LetsGo() })
+	// With the same hash, the live object is this very manifest, and the difference is drift.
+	conflicts := differs && len(others) > 0 && (live.Hash != v.it.hash || v.it.hasUnhashedValues())
+	switch {
+	case me == "" && live.Hash != "":
+		// Without a profile, nothing changes hands.
+	case recorded == nil && holder != "" && holder != me:
+		line := name + ", from the profile whose id is " + holder
+		if conflicts {
+			line += "; that profile declared it differently, so the two conflict if it still does"
+		}
+		v.notes.add(noteTaken, line)
+	case recorded == nil && holder == "":
+		v.notes.add(noteAdopted, name)
+	case recorded != nil && holder == "" && !recorded.Inherited && recorded.UID != live.UID:
+		v.notes.add(noteAdopted, name+", which someone else has created anew")
+		v.setPending()
+	case conflicts:
+		v.notes.add(noteConflict, name+" is also declared by the profile whose id is "+strings.Join(others, ", ")+
+			", which last saw another manifest; unless both get the same one, each apply undoes the other's")
+	}
+}
