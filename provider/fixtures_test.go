@@ -147,6 +147,8 @@ type verdict struct {
 	Denial string
 	Patch  string
 	Down   bool
+	// Code is the HTTP status that a denial asks for, or 0.
+	Code int
 }
 
 // webhook puts a mutating webhook before one resource in the scene's namespace, which must exist.
@@ -174,7 +176,7 @@ func (s *scene) serveWebhook(resource string, judge func(object map[string]any) 
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		response := map[string]any{"uid": tree.Get(review, "request", "uid"), "allowed": v.Denial == "", "status": map[string]any{"message": v.Denial}}
+		response := map[string]any{"uid": tree.Get(review, "request", "uid"), "allowed": v.Denial == "", "status": map[string]any{"message": v.Denial, "code": v.Code}}
 		if v.Patch != "" {
 			response["patchType"], response["patch"] = "JSONPatch", encode(v.Patch)
 		}
