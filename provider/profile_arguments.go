@@ -16,7 +16,7 @@ import (
 // plainArguments are those, besides set and the write-only one, that decide what is applied.
 var plainArguments = []string{
 	"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters",
-	"deletion_policy", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
+	"deletion_policy", "manual_edits", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
 	"patch", "images", "labels", "chart",
 }
 
@@ -96,6 +96,7 @@ func (c *config) engineProfile(raw block, loaded *profile.Profile) cluster.Profi
 		Objects:      loaded.Objects,
 		Namespace:    raw.text("namespace"),
 		Policy:       manifest.Policy(raw.text("deletion_policy")),
+		ManualEdits:  raw.text("manual_edits"),
 		AllowEmpty:   raw.flag("allow_empty"),
 		NoDiff:       raw.flag("no_diff"),
 		Wait:         raw.flag("wait"),

@@ -95,6 +95,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 		return nil, err
 	}
 	p.report.add(plan.Warnings)
+	p.report.warnOfDataLoss(plan.Changes)
 	outputs := p.plannedOutputs(plan)
 	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
 		return nil, nil

@@ -58,6 +58,7 @@ func profileSchema() map[string]*schema.Schema {
 			"A changed value is noticed by itself.")),
 
 		"deletion_policy": text("`delete`, the default, or `orphan`, which leaves removed objects in the cluster."),
+		"manual_edits":    text("What to do about fields that a person has added with kubectl: `warn`, the default, `revert` or `ignore`."),
 		"allow_empty":     flag("Let an expansion with no objects prune a profile that had some."),
 		"paused":          flag("Do not expand, read or write, and refuse a destroy. The profile catches up when it is unpaused."),
 		"wait":            flag("Finish only when the objects are ready, and Jobs have completed."),
@@ -77,7 +78,7 @@ func profileSchema() map[string]*schema.Schema {
 			"which may start with `TO BE RECREATED`. Under a removed object's ID is `TO BE DELETED` or `TO BE REMOVED from Terraform`. " +
 			"A change with no effect on the cluster is `\"\" = \"NO DIFFS FOUND\"`.")),
 		"changes": computed(textMap("In the plan only. Under each changed object's ID is one line that starts with " +
-			"`create`, `update`, `recreate`, `delete` or `orphan`.")),
+			"`create`, `update`, `recreate`, `delete` or `orphan`, and ends with any risks in brackets.")),
 		"expanded_files": computed(textMap("In the plan only, with `show_expanded`: each file's text, or `(sensitive)`.")),
 		"outputs":        computed(textMap("The value of each `output`.")),
 		"resources":      computed(textMap("The hash of each object's manifest, by its ID: `<apiVersion>.<Kind>.<namespace>.<name>`.")),
@@ -89,6 +90,7 @@ func profileSchema() map[string]*schema.Schema {
 	s["source"].AtLeastOneOf = []string{"source", "manifests", "chart"}
 	s["source"].ValidateFunc = validation.StringIsNotEmpty
 	s["deletion_policy"].ValidateFunc = validation.StringInSlice([]string{string(manifest.PolicyDelete), string(manifest.PolicyOrphan)}, false)
+	s["manual_edits"].ValidateFunc = validation.StringInSlice([]string{"warn", "revert", "ignore"}, false)
 	s["sensitive_values_wo"].WriteOnly = true
 	return s
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/risk"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // report collects the diagnostics of one call.
@@ -27,8 +29,27 @@ func some(lines []string) []string {
 
 func (r *report) add(warnings []cluster.Warning) {
 	for _, warning := range warnings {
-		r.warn(warning.Summary, some(warning.Lines))
+		r.advise(warning.Summary, warning.Lines, warning.Advice)
 	}
+}
+
+// advise is warn for a list that may be long, followed by what to do about it.
+func (r *report) advise(summary string, lines []string, advice string) {
+	if len(lines) > 0 {
+		r.warn(summary, append(some(lines), "", advice))
+	}
+}
+
+// warnOfDataLoss makes up for Terraform's own total, which says "0 to destroy" whatever a profile deletes.
+func (r *report) warnOfDataLoss(changes []cluster.Change) {
+	var lines []string
+	for _, change := range changes {
+		if (change.Action == cluster.Delete || change.Action == cluster.Recreate) && len(risk.OfDeleting(change.ID.Key)) > 0 {
+			lines = append(lines, string(change.Action)+" "+change.ID.Ref())
+		}
+	}
+	r.advise("This plan deletes data", lines, "Back up what you need first. To keep an object that leaves the profile,\n"+
+		"apply it with the annotation "+manifest.AnnotationDeletionPolicy+": orphan before you remove it.")
 }
 
 func (r *report) warn(summary string, lines []string) {

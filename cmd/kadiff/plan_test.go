@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
@@ -68,6 +71,72 @@ func (p project) reports(conditions string, parts ...string) {
 }
 
 const claim = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: uploads}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`
+
+func shop(release, serviceType string) string {
+	text := fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: %s, ports: [{port: 80}]}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "example.com/shop/web:%s"}]}}}}
+`, serviceType, release)
+	for i := range 4 {
+		text += fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d, labels: {version: v%s}}}\n", i, release)
+	}
+	return text
+}
+
+// guideBlock returns the first block of the guide that is fenced with a language.
+func guideBlock(t *testing.T, language string) string {
+	t.Helper()
+	parts := strings.Split(check.Read(t, "../../docs/guides/pull-requests.md"), "```")
+	for i := 1; i < len(parts); i += 2 {
+		if text, ok := strings.CutPrefix(parts[i], language+"\n"); ok {
+			return text
+		}
+	}
+	t.Fatalf("the guide has no block of %q", language)
+	return ""
+}
+
+func TestTheGuidesCommandsGiveTheGuidesReport(t *testing.T) {
+	p := newProject(t, "terraform", check.Files{
+		"main.tf":              providerBlock("") + "resource \"kubeapply_profile\" \"web\" {\nsource = \"manifests\"\nnamespace = \"shop\"\n}",
+		"manifests/shop.yaml":  shop("1.4", "ClusterIP"),
+		"manifests/claim.yaml": claim,
+		"bin/gh":               "#!/bin/sh\necho \"$@\" > gh-arguments\n",
+	})
+	check.NoError(t, os.Chmod(filepath.Join(p.Dir, "bin/gh"), 0o755))
+	path := []string{filepath.Join(p.Dir, "bin"), shared.Programs, filepath.Dir(testprogram.Tool("terraform")), os.Getenv("PATH")}
+	run := func(script string) testprogram.Result {
+		command := exec.Command("bash", "-e", "-c", script)
+		command.Dir, command.Env = p.Dir, append(p.Command().Env, "NUMBER=7", "PATH="+strings.Join(path, ":"))
+		return testprogram.Run(command)
+	}
+	check.Succeeds(t, p.Run("apply", "-auto-approve"))
+	p.write("manifests/shop.yaml", shop("1.5", "NodePort"))
+	p.write("manifests/claim.yaml", "")
+	check.Contains(t, check.Succeeds(t, run(guideBlock(t, "sh"))), guideBlock(t, ""))
+
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ Run string } }
+	}
+	check.NoError(t, yaml.Unmarshal([]byte(guideBlock(t, "yaml")), &workflow))
+	var codes []int
+	for _, step := range workflow.Jobs["plan"].Steps[1:] {
+		result := run(step.Run)
+		t.Log(result.Stderr)
+		codes = append(codes, result.Code)
+	}
+	check.Equal(t, codes, []int{0, 0, 1, 0})
+	check.Contains(t, check.Read(t, filepath.Join(p.Dir, "gh-arguments")), "pr comment 7 --body-file report.md")
+	check.Contains(t, check.Read(t, filepath.Join(p.Dir, "report.md")), "#### Deletes\n- delete `PersistentVolumeClaim/shop/uploads` **[deletes data]**", "<details>")
+
+	p.write("manifests/shop.yaml", shop("1.4", "ClusterIP"))
+	p.plan()
+	var got, want any
+	check.NoError(t, json.Unmarshal([]byte(kadiff(p.Dir, nil, "--plan=plan.json").Stdout), &got))
+	check.NoError(t, json.Unmarshal([]byte(guideBlock(t, "json")), &want))
+	check.Equal(t, got, want)
+}
 
 func TestAProfileIsReportedThroughItsLife(t *testing.T) {
 	for _, program := range []string{"terraform", "tofu"} {

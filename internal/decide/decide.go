@@ -27,7 +27,7 @@ func Object(f Facts) Step {
 // unchangedByRecord reports whether the inventory alone shows that an apply would do nothing.
 func (f Facts) unchangedByRecord() bool {
 	return !f.Changed() && !f.Recorded.Moved && f.Recorded.Standing != Unlisted && !f.Wanted.HashIsPartial &&
-		!f.Profile.Unfinished && !f.Profile.NoDiff && len(f.heard(Intent.LetsGo)) == 0
+		!f.hasEditsToLookAt() && !f.Profile.Unfinished && !f.Profile.NoDiff && len(f.heard(Intent.LetsGo)) == 0
 }
 
 // rerun gives the same answer whether or not the earlier Job is still there, since it can remove

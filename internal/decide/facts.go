@@ -46,6 +46,8 @@ type Wanted struct {
 	HashIsPartial bool
 	// MayRecreate is the annotation kubeapply/recreate.
 	MayRecreate bool
+	// ManualEdits is the profile's choice, as far as it applies to this object.
+	ManualEdits ManualEdits
 	// RemovesItself says that the object is a Job with ttlSecondsAfterFinished.
 	RemovesItself bool
 	// PlannedInPlace says that this run has shown a plan in which the object is not recreated.
@@ -91,6 +93,8 @@ type Entry struct {
 	Wave        int             `json:"wave,omitempty"`
 	// Moved means that the object must be looked at. It never means that the object has changed.
 	Moved bool `json:"moved,omitempty"`
+	// Edited means that a person has added fields with kubectl.
+	Edited bool `json:"edited,omitempty"`
 	// Standing is the profile's place among the claims on the live object, when it was last read.
 	Standing Standing `json:"standing,omitempty"`
 	// SharedWith lists the other profiles that the last refresh had heard to want the object too.

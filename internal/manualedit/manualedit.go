@@ -18,8 +18,7 @@ import (
 
 // Edit is a field, or a whole item of a list, that only kubectl's managers have.
 type Edit struct {
-	// Field is written as for the annotation kubeapply/ignore-fields.
-	Field   string
+	Field   tree.Path
 	Manager string
 }
 
@@ -87,7 +86,7 @@ func (s *search) add(path fieldpath.Path, below *fields.Set) bool {
 	if isBookkeeping(path) || slices.ContainsFunc(s.ignored, func(ignored tree.Path) bool { return overlap(ignored, path) }) {
 		return false
 	}
-	s.List = append(s.List, Edit{Field: written(path).String(), Manager: s.manager})
+	s.List = append(s.List, Edit{Field: written(path), Manager: s.manager})
 	for inner := range below.All() {
 		s.Fields.Insert(slices.Concat(path, inner))
 	}

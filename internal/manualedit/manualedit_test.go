@@ -65,7 +65,7 @@ func TestFind(t *testing.T) {
 			var found []string
 			for _, edit := range edits.List {
 				check.Equal(t, edit.Manager, c.manager)
-				found = append(found, edit.Field)
+				found = append(found, edit.Field.String())
 			}
 			check.Equal(t, strings.Join(found, " "), c.want)
 			check.Equal(t, edits.Fields.String(), fields.Decode(entry(t, "", c.reverted)).String())

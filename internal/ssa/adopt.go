@@ -12,6 +12,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/manualedit"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -40,10 +41,6 @@ func isDeployer(e metav1.ManagedFieldsEntry) bool {
 	}, name)
 }
 
-func isHandEdit(e metav1.ManagedFieldsEntry) bool {
-	return strings.HasPrefix(e.Manager, "kubectl") && e.Subresource == ""
-}
-
 // ownership says who owns which fields of a live object.
 type ownership struct {
 	entries []metav1.ManagedFieldsEntry
@@ -55,12 +52,14 @@ type ownership struct {
 	// them. A field that we share with a hand edit is inherited too, so that a hot fix which the
 	// manifest has taken over also leaves with the manifest.
 	inherited *fields.Set
+	// reverted holds the manual edits that are to go. They are among the inherited fields.
+	reverted *fields.Set
 }
 
 func ownershipOf(live *kube.Object, arrives bool) ownership {
-	o := ownership{entries: live.GetManagedFields()}
+	o := ownership{entries: live.GetManagedFields(), reverted: &fields.Set{}}
 	o.ours = fields.OwnedBy(o.entries, isOurs)
-	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, isHandEdit))
+	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, manualedit.ByHand))
 	o.adopting = o.ours.Empty() || Annotation(live, manifest.AnnotationHash) == "" || arrives && slices.ContainsFunc(o.entries, isDeployer)
 	if o.adopting {
 		shape := o.shape()
@@ -102,8 +101,8 @@ func (o ownership) leftTo(e metav1.ManagedFieldsEntry) *fields.Set {
 	switch {
 	case e.Manager == kube.FieldManager && e.Subresource == "", o.adopting && isDeployer(e):
 		return &fields.Set{}
-	case isHandEdit(e):
-		return fields.Decode(e).Difference(o.ours)
+	case manualedit.ByHand(e):
+		return fields.Decode(e).Difference(o.ours).Difference(o.reverted)
 	}
 	return fields.Decode(e)
 }

@@ -27,6 +27,8 @@ type Desired struct {
 	HashIsPartial bool
 	// Ignored fields keep their live values.
 	Ignored []tree.Path
+	// RevertEdits removes the fields that a person has added with kubectl.
+	RevertEdits bool
 	// ConfigDigest, if set, goes on the pod template, so that a change to it restarts the pods.
 	ConfigDigest string
 	// Stamp is the profile that holds the object after the write, or "".

@@ -4,7 +4,9 @@ import (
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/risk"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/summary"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -30,6 +32,10 @@ type Change struct {
 	before, after map[string]any
 	// drift says that the manifest is unchanged, so that the live object must have moved.
 	drift bool
+	// withoutDrift is before, without the fields that others have written since the last apply.
+	withoutDrift map[string]any
+	// content is the manifest, whose risks count in full where there is no diff.
+	content map[string]any
 	// perhaps marks a Recreate that the apply makes an update if it can.
 	perhaps bool
 	reason  string
@@ -40,7 +46,7 @@ func changeOf(it *item, step decide.Step, sides ssa.Diff) Change {
 	actions := map[decide.Action]Action{
 		decide.Create: Create, decide.Update: Update, decide.Adopt: Update, decide.Recreate: Recreate, decide.Rerun: Recreate,
 	}
-	return Change{ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, perhaps: step.Perhaps, reason: step.Reason}
+	return Change{ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason}
 }
 
 // Name is kubectl's name for the object, or its ID for a removal.
@@ -68,7 +74,7 @@ func (c Change) Diff(options diff.Options) diff.Result {
 	return result
 }
 
-// Summary returns one line that starts with the action.
+// Summary returns one line that starts with the action, and ends with any risks in brackets.
 func (c Change) Summary() string {
 	var parts []string
 	if c.perhaps {
@@ -77,12 +83,20 @@ func (c Change) Summary() string {
 	if c.reason != "" {
 		parts = append(parts, c.reason)
 	} else if c.before != nil {
-		parts = append(parts, diff.Summary(c.before, c.after, c.drift))
+		parts = append(parts, summary.Update{Before: c.before, After: c.after, OnlyDrift: c.drift, WithoutDrift: c.withoutDrift}.String())
 	}
-	if len(parts) == 0 {
-		return string(c.Action)
+	return summary.Line{Action: string(c.Action), Detail: strings.Join(parts, "; "), Risks: c.risks()}.String()
+}
+
+func (c Change) risks() []risk.Risk {
+	var risks []risk.Risk
+	if c.Action == Delete || c.Action == Recreate {
+		risks = risk.OfDeleting(c.ID.Key)
 	}
-	return string(c.Action) + ": " + strings.Join(parts, "; ")
+	if c.after == nil {
+		return append(risks, risk.OfWriting(nil, c.content)...)
+	}
+	return append(risks, risk.OfWriting(c.before, c.after)...)
 }
 
 const unlessUpdatable = "unless it can be updated in place"

@@ -41,6 +41,9 @@ type Profile struct {
 	AllowEmpty bool
 	// NoDiff plans from hashes alone, and applies every object.
 	NoDiff bool
+	// ManualEdits says what to do about fields that a person has added with kubectl: "warn", "revert"
+	// or "ignore". "" means "warn".
+	ManualEdits string
 	// Wait makes an apply end only when the objects are ready.
 	Wait    bool
 	Outputs []Output

@@ -32,6 +32,7 @@ func (w *work) factsOf(it *item) decide.Facts {
 	facts.Recorded = it.recorded
 	facts.Wanted = &decide.Wanted{
 		Hash: it.hash, HashIsPartial: it.hashIsPartial(), MayRecreate: it.object.Directives.Recreate, RemovesItself: it.removesItself(),
+		ManualEdits: w.manualEditsOf(it),
 	}
 	return facts
 }
@@ -97,7 +98,7 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 	me := w.inventory.profile
 	return ssa.Desired{
 		ID: it.id, Content: it.content, Hash: it.hash, HashIsPartial: it.hasUnhashedValues(),
-		Ignored: it.ignoredPaths(), ConfigDigest: it.configDigest(),
+		Ignored: it.ignoredPaths(), ConfigDigest: it.configDigest(), RevertEdits: w.manualEditsOf(it) == decide.RevertEdits,
 		Stamp: claims.Holder, Arrives: it.recorded == nil && me != "",
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",

@@ -51,6 +51,7 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 	it.uid = string(live.GetUID())
 	e := it.entry(it.uid)
 	e.Hash, e.Fingerprint, e.Standing = it.hash, ssa.Fingerprint(live), claimsOf(live).StandingOf(a.inventory.profile)
+	e.Edited = ssa.IsEdited(it.id, live)
 	if it.removesItself() {
 		e.RanIn, err = a.namespaceUID(ctx, it.id.Namespace)
 	}

@@ -12,18 +12,20 @@ import (
 type Warning struct {
 	Summary string
 	Lines   []string
+	// Advice says what to do. It is "" where the lines say that themselves.
+	Advice string
 }
 
 const (
-	noteServer    = "The API server has warnings"
-	noteUnchecked = "Not checked by the server until the apply"
-	noteAdopted   = "Adopting objects that already exist, which this profile then updates and deletes"
-	noteTaken     = "Adopting objects from another profile, which shares them only once it has been applied again, and deletes them if it is destroyed or replaced before this one is applied"
-	noteHandOver  = "One profile removes what another profile declares"
-	noteConflict = "Profiles conflict over objects that they declare differently"
+	noteServer       = "The API server has warnings"
+	noteUnchecked    = "Not checked by the server until the apply"
+	noteAdopted      = "Adopting objects that already exist, which this profile then updates and deletes"
+	noteTaken        = "Adopting objects from another profile, which shares them only once it has been applied again, and deletes them if it is destroyed or replaced before this one is applied"
+	noteHandOver     = "One profile removes what another profile declares"
+	noteConflict     = "Profiles conflict over objects that they declare differently"
 	noteNotGivenBack = "Objects could not be given back to their profile; apply again, or remove their annotation kubeapply/profile"
-	noteUnreadable = "Not compared, since a conversion webhook is down; repair it, and plan again"
-	noteKept      = "Objects were left in the cluster"
+	noteUnreadable   = "Not compared, since a conversion webhook is down; repair it, and plan again"
+	noteKept         = "Objects were left in the cluster"
 )
 
 // notes collects warnings from many goroutines.
@@ -46,7 +48,7 @@ func (n *notes) warnings() []Warning {
 	defer n.mu.Unlock()
 	var warnings []Warning
 	for _, summary := range slices.Sorted(maps.Keys(n.lines)) {
-		warnings = append(warnings, Warning{Summary: summary, Lines: slices.Compact(slices.Sorted(slices.Values(n.lines[summary])))})
+		warnings = append(warnings, Warning{Summary: summary, Advice: advice[summary], Lines: slices.Compact(slices.Sorted(slices.Values(n.lines[summary])))})
 	}
 	return warnings
 }

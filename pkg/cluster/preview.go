@@ -37,6 +37,7 @@ func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) e
 	if err := errors.Join(v.findTarget(ctx), v.checkHolder()); err != nil {
 		return err
 	}
+	v.noteManualEdits()
 	step, err := p.stepFor(ctx, it, v.facts, v.found)
 	switch {
 	case err != nil:
@@ -134,6 +135,7 @@ func (v *preview) planUpdate(ctx context.Context, desired ssa.Desired) error {
 	if !sides.IsEmpty() || immutable != nil {
 		change := changeOf(v.it, step, sides)
 		change.drift = !v.facts.Changed() && !v.it.hashIsPartial()
+		change.withoutDrift = c.WithoutDrift(sides)
 		v.record(v.it, change)
 	}
 	v.noteClaims(!sides.IsEmpty())

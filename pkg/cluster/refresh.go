@@ -29,9 +29,10 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	})
 	for i := range inventory.entries {
 		e := &inventory.entries[i]
-		e.Moved, e.Standing = true, decide.Alone
+		e.Moved, e.Edited, e.Standing = true, false, decide.Alone
 		if live := reading.Found[e.ID.Key]; live != nil {
 			e.Moved = !c.client.HasDiscovered(e.ID) || e.Fingerprint == "" || ssa.Fingerprint(live) != e.Fingerprint
+			e.Edited = ssa.IsEdited(e.ID, live)
 			e.Standing = parseClaims(live.Annotations[manifest.AnnotationProfile], live.Annotations[manifest.AnnotationSharedWith]).StandingOf(inventory.profile)
 		}
 	}

@@ -1,0 +1,58 @@
+package ssa
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/manualedit"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// IsEdited reports whether a person may have added fields to an object with kubectl. It needs only
+// the metadata, which also says what the last manifest ignored.
+func IsEdited(id manifest.ID, live metav1.Object) bool {
+	entries := live.GetManagedFields()
+	if !slices.ContainsFunc(entries, manualedit.ByHand) {
+		return false
+	}
+	ignored, _ := tree.ParsePaths(live.GetAnnotations()[manifest.AnnotationIgnoreFields]) // If it is malformed, nothing is ignored.
+	for _, path := range ignored {
+		kinds.StoredPath(id, path)
+	}
+	return len(manualedit.Find(entries, &fields.Set{}, ignored).List) > 0
+}
+
+// ManualEdits returns the fields that a person has added with kubectl, and that the manifest neither
+// sets nor ignores.
+func (c Comparison) ManualEdits() manualedit.Edits {
+	// An earlier deployer's fields are not edits, even if the deployer was kubectl.
+	entries := slices.DeleteFunc(slices.Clone(c.owners.entries), func(e metav1.ManagedFieldsEntry) bool {
+		return c.owners.adopting && isDeployer(e)
+	})
+	if !slices.ContainsFunc(entries, manualedit.ByHand) {
+		return manualedit.Edits{Fields: &fields.Set{}}
+	}
+	return manualedit.Find(entries, fields.Of(c.body, c.owners.shape()), c.desired.Ignored)
+}
+
+// withoutManualEdits makes the edits count as our own fields, which an apply removes since the
+// manifest lacks them.
+func (c Comparison) withoutManualEdits() Comparison {
+	edits := c.ManualEdits().Fields
+	c.owners.reverted, c.owners.inherited = edits, c.owners.inherited.Union(edits)
+	return c
+}
+
+// WithoutDrift returns the earlier side of a diff without the fields that others have written since
+// the last apply, or nil if there was no such apply. A write takes a field from its owner, so those
+// are the fields that another manager has and we do not. A field that was removed leaves no trace.
+func (c Comparison) WithoutDrift(d Diff) map[string]any {
+	if c.owners.adopting {
+		return nil
+	}
+	return fields.Prune(d.Before, c.owners.shape(), c.owners.ours.Union(identityFields).Union(fields.Named(sensitivePath)))
+}
