@@ -30,11 +30,12 @@ func TestEveryExampleIsValidAndThoseWithoutACloudApply(t *testing.T) {
 		}
 	}
 	names["resources"] += "/kubeapply_profile"
+	names["data-sources"] += "/kubeapply_object"
 	each(t, names, func(s *scene, name string) {
 		s.example(name)
 		check.Succeeds(s, s.Run("fmt", "-check", "-recursive"))
 		check.Succeeds(s, s.Run("validate"))
-		if slices.Contains([]string{"provider", "eks", "gke", "aks"}, name) {
+		if slices.Contains([]string{"provider", "eks", "gke", "aks", "waiting"}, name) {
 			return
 		}
 		s.says(s.converge().output, "kubeapply_profile")

@@ -31,8 +31,9 @@ func NewServer() *Server {
 	resource := profileResource()
 	s.profileType = resource.CoreConfigSchema().ImpliedType()
 	s.GRPCProviderServer = schema.NewGRPCProviderServer(&schema.Provider{
-		Schema:       providerSchema(),
-		ResourcesMap: map[string]*schema.Resource{"kubeapply_profile": resource},
+		Schema:         providerSchema(),
+		ResourcesMap:   map[string]*schema.Resource{"kubeapply_profile": resource},
+		DataSourcesMap: map[string]*schema.Resource{"kubeapply_object": objectDataSource()},
 		ConfigureContextFunc: func(_ context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
 			s.Close() // Under --debug-server, one process serves many runs.
 			var err error

@@ -31,6 +31,8 @@ type Subject struct {
 	// Secret limits the explanation to reasons and exit codes, since a message may quote any value
 	// of the object.
 	Secret bool
+	// Said is what the caller already reports. A message that it holds is not repeated.
+	Said string
 }
 
 // Options hold for all subjects of one explanation.
@@ -66,7 +68,9 @@ func Explain(subjects []Subject, evidence []*object, options Options) [][]string
 	explained := map[string]*object{}
 	all := make([][]string, len(subjects))
 	for i, subject := range subjects {
-		groups := group(in.causes(subject.Live))
+		groups := group(slices.DeleteFunc(in.causes(subject.Live), func(c cause) bool {
+			return c.about == subject.Live && c.message != "" && strings.Contains(subject.Said, c.message)
+		}))
 		var keys []string
 		for _, same := range groups {
 			keys = append(keys, same[0].key)
@@ -111,9 +115,9 @@ func (s Subject) lines(same []cause, secrets []string) []string {
 	secret := s.Secret || manifest.IsSecret(c.about.Object)
 	text := c.summary
 	if !secret {
-		text = Mask(cmp.Or(c.detail, c.summary), secrets)
+		text = mask(cmp.Or(c.detail, c.summary), secrets)
 		if c.message != "" {
-			text += ": " + shorten(Mask(c.message, secrets))
+			text += ": " + Clean(c.message, secrets)
 		}
 	}
 	switch name := c.about.GetKind() + " " + c.about.GetName(); {
@@ -145,9 +149,10 @@ func (l logs) command(pod *object, secret bool) string {
 	return command
 }
 
-// shorten keeps both ends of a long message, since the root cause is often last.
-func shorten(message string) string {
-	runes := []rune(strings.Join(strings.Fields(message), " "))
+// Clean makes one line of a message from the cluster, without the secrets that it quotes. It keeps
+// both ends of a long one, since the root cause is often last.
+func Clean(message string, secrets []string) string {
+	runes := []rune(strings.Join(strings.Fields(mask(message, secrets)), " "))
 	if len(runes) <= longestMessage {
 		return string(runes)
 	}

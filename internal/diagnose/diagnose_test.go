@@ -187,5 +187,5 @@ func TestACauseThatSeveralObjectsShareIsGivenOnce(t *testing.T) {
 
 func TestASecretsValuesAreMaskedInBothEncodings(t *testing.T) {
 	secrets := diagnose.SecretsIn(build("v1 Secret", "db", "", `stringData: {user: admin, password: "hunter2\n"}`).Object)
-	check.Equal(t, diagnose.Mask("admin hunter2 aHVudGVyMgo=", secrets), "admin (sensitive) (sensitive)")
+	check.Equal(t, diagnose.Clean("admin hunter2 aHVudGVyMgo=", secrets), "admin (sensitive) (sensitive)")
 }

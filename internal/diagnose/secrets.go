@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"encoding/base64"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,6 +12,20 @@ import (
 
 // shortestSecret keeps a value such as "true" or "admin" from blanking ordinary words.
 const shortestSecret = 6
+
+// MayQuoteSecret reports whether messages about an object must be withheld. A masked annotation
+// does not count: it is usually a chart's checksum, and SecretsIn covers it.
+func MayQuoteSecret(content map[string]any) bool {
+	if !manifest.HasMasked(content) || manifest.IsSecret(content) {
+		return manifest.IsSecret(content)
+	}
+	_, masked := manifest.Mask(nil, content)
+	for _, metadata := range [][]string{{"metadata"}, append(manifest.PodTemplate(manifest.IDOf(content)), "metadata")} {
+		annotations := append(slices.Clip(metadata), "annotations")
+		content, masked = tree.Without(content, annotations...), tree.Without(masked, annotations...)
+	}
+	return !reflect.DeepEqual(content, masked)
+}
 
 // SecretsIn returns the secret values of a manifest that a message about another object could
 // quote: a Secret's data, and the fields that are masked one by one.
@@ -22,7 +37,7 @@ func SecretsIn(content map[string]any) []string {
 			decoded, _ := base64.StdEncoding.DecodeString(encoded)
 			values = append(values, encoded, strings.TrimSpace(string(decoded)))
 		}
-	} else if !manifest.IsSecret(content) {
+	} else if manifest.HasMasked(content) && !manifest.IsSecret(content) {
 		_, masked := manifest.Mask(nil, content)
 		values = differing(content, masked)
 	}
@@ -49,8 +64,8 @@ func differing(value, masked any) (texts []string) {
 	return texts
 }
 
-// Mask replaces each secret in a message. The longest goes first, since it may hold another.
-func Mask(message string, secrets []string) string {
+// mask replaces each secret in a message. The longest goes first, since it may hold another.
+func mask(message string, secrets []string) string {
 	var quoted []string
 	for _, secret := range secrets {
 		if strings.Contains(message, secret) {

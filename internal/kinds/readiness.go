@@ -12,13 +12,16 @@ import (
 )
 
 // Readiness says what an object is waiting for, or "" if it is ready. applied is when we last changed
-// it, or zero. The verdict is kstatus's, except for Jobs and failed Pods, which that calls ready.
+// it, or zero. The verdict is kstatus's, except for Jobs and failed Pods, which that calls ready,
+// and for an unschedulable Pod, which that gives up on before an autoscaler could add a node.
 func Readiness(id manifest.ID, live *object, applied time.Time, waited time.Duration) (why string, failed bool) {
 	switch {
 	case IsJob(id):
 		return jobReadiness(live)
 	case id.GroupKind() == "Pod" && tree.String(live.Object, "status", "phase") == "Failed":
 		return "its phase is Failed", true
+	case id.GroupKind() == "Pod" && tree.String(live.Object, "status", "phase") == "Pending":
+		return "its phase is Pending", false
 	}
 	result, err := status.Compute(live)
 	if err != nil {
@@ -27,7 +30,18 @@ func Readiness(id manifest.ID, live *object, applied time.Time, waited time.Dura
 	if result.Status == status.CurrentStatus {
 		return "", false
 	}
+	// kstatus calls these pods "pending termination", but they stay until their successors are ready.
+	if count, ok := strings.CutPrefix(result.Message, "Pending termination: "); ok {
+		return "the rollout is not finished; old pods left: " + count, false
+	}
 	return cmp.Or(result.Message, string(result.Status)), result.Status == status.FailedStatus && !failedEarlier(live, applied, waited)
+}
+
+// HasEnded reports whether the object is a Job or Pod that has finished, well or badly.
+func HasEnded(id manifest.ID, live *object) bool {
+	phase := tree.String(live.Object, "status", "phase")
+	return id.GroupKind() == "Pod" && (phase == "Succeeded" || phase == "Failed") ||
+		IsJob(id) && (TrueCondition(live, "Complete") != nil || TrueCondition(live, "Failed") != nil)
 }
 
 func jobReadiness(live *object) (why string, failed bool) {
@@ -61,6 +75,9 @@ func condition(live *object, kind string) map[string]any {
 	}
 	return nil
 }
+
+// HasCondition reports whether the object's status has a condition, true or not.
+func HasCondition(live *object, kind string) bool { return condition(live, kind) != nil }
 
 // TrueCondition returns a condition of the object's status if it is true, or nil.
 func TrueCondition(live *object, kind string) map[string]any {

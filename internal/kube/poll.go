@@ -2,16 +2,12 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	selectors "k8s.io/apimachinery/pkg/fields"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
@@ -74,33 +70,4 @@ func heldBy(live *Object) string {
 		text += " (" + tree.String(condition, "message") + ")"
 	}
 	return text
-}
-
-// LastState returns an object as it was when it was deleted, by replaying the changes since it was
-// last seen. It returns nil if the server no longer has those changes.
-func (c *Client) LastState(ctx context.Context, id manifest.ID, seen *Object) (last *Object, err error) {
-	r, err := c.Resource(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	err = c.retry(ctx, func(ctx context.Context, conn *connection) error {
-		stream, err := conn.rest.Verb(http.MethodGet).AbsPath(r.path(id.Namespace, "")).Param("watch", "true").
-			Param("resourceVersion", seen.GetResourceVersion()).Param("timeoutSeconds", "10").
-			Param("fieldSelector", selectors.OneTermEqualSelector("metadata.name", id.Name).String()).Stream(ctx)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = stream.Close() }()
-		var event struct {
-			Type   string
-			Object *Object
-		}
-		for decoder := json.NewDecoder(stream); last == nil && decoder.Decode(&event) == nil; {
-			if event.Type == "DELETED" {
-				last = event.Object
-			}
-		}
-		return nil
-	})
-	return last, err
 }

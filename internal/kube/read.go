@@ -33,6 +33,8 @@ type Reading[T metav1.Object] struct {
 	// Unreadable holds the errors of objects whose conversion webhook is down. They do not fail the
 	// whole read, since the same apply may be about to repair that webhook.
 	Unreadable map[manifest.Key]error
+	// Unlisted holds the objects that have cost a request each, although their collection was large enough to list.
+	Unlisted []manifest.ID
 }
 
 // Read reads many objects, with one list for each kind and namespace where that is allowed and
@@ -108,6 +110,11 @@ func readMany[T metav1.Object](ctx context.Context, c *Client, from form[T], ids
 		remaining, err := readByList(ctx, c, from, group, keep)
 		if err != nil {
 			return About(group[0].Ref(), false, err)
+		}
+		if len(group) >= listFrom {
+			mu.Lock()
+			reading.Unlisted = append(reading.Unlisted, remaining...)
+			mu.Unlock()
 		}
 		return batch.Each(remaining, func(id manifest.ID) error {
 			item, exists, err := readOne(ctx, c, from, id)

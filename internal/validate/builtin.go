@@ -108,7 +108,7 @@ func checkListKeys(o *manifest.Object, content map[string]any) (findings []findi
 			continue // client-go has no merge schema for this kind.
 		}
 		f := finding{field: strings.TrimPrefix(refusal.Path, "."), text: refusal.ErrorMessage}
-		if hidesValues(o) {
+		if manifest.HasMasked(o.Content) {
 			f.field, _, _ = strings.Cut(f.field, "[")
 			f.text = "a list here has an item with a repeated or missing key" + withheld
 		}
@@ -119,11 +119,6 @@ func checkListKeys(o *manifest.Object, content map[string]any) (findings []findi
 
 const withheld = " (details are withheld, since they may quote a secret)"
 
-func hidesValues(o *manifest.Object) bool {
-	_, masked := manifest.Mask(nil, o.Content)
-	return !reflect.DeepEqual(masked, o.Content)
-}
-
 // wordErrors turns the errors of a validator into findings.
 func wordErrors(o *manifest.Object, errs field.ErrorList) []finding {
 	findings := make([]finding, len(errs))
@@ -132,7 +127,7 @@ func wordErrors(o *manifest.Object, errs field.ErrorList) []finding {
 			err.BadValue = field.OmitValueType{}
 		}
 		findings[i] = finding{field: strings.TrimPrefix(err.Field, "<nil>"), text: fmt.Sprintf("%.600s", strings.Replace(err.ErrorBody(), err.Field+" in body ", "", 1))}
-		if hidesValues(o) {
+		if manifest.HasMasked(o.Content) {
 			findings[i].text = err.Type.String() + withheld
 		}
 	}

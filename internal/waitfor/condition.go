@@ -1,9 +1,9 @@
 package waitfor
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,17 +18,17 @@ type Condition interface {
 	// String is the condition with the value that it wants.
 	String() string
 	// check returns what the object has instead, or "" if the condition holds.
-	check(object map[string]any) (seen string)
+	check(object, shown map[string]any) (seen string)
 }
 
 // Unmet says which conditions an object does not meet, each with the value that is wanted and the
-// one that was seen. It returns "" if all hold. The values that it shows come from shown, which is
-// the object with its secrets masked.
+// one that was seen. It returns "" if all hold. shown is the object with its secrets masked, and a
+// value that it lacks is left out.
 func Unmet(conditions []Condition, object, shown map[string]any) string {
 	var unmet []string
 	for _, condition := range conditions {
-		if condition.check(object) != "" {
-			unmet = append(unmet, fmt.Sprintf("wanted %s, but %s", condition, cmp.Or(condition.check(shown), "it does not hold")))
+		if seen := condition.check(object, shown); seen != "" {
+			unmet = append(unmet, fmt.Sprintf("wanted %s, but %s", condition, seen))
 		}
 	}
 	return plaintext.Line(strings.Join(unmet, "; "))
@@ -44,7 +44,7 @@ func IsTrue(kind string) Condition { return statusCondition{kind: kind, status: 
 
 func (c statusCondition) String() string { return "condition=" + c.kind + "=" + c.status }
 
-func (c statusCondition) check(object map[string]any) string {
+func (c statusCondition) check(object, _ map[string]any) string {
 	var others []string
 	for _, entry := range tree.Maps(object, "status", "conditions") {
 		if kind := tree.String(entry, "type"); !strings.EqualFold(kind, c.kind) {
@@ -75,9 +75,10 @@ func (c fieldCondition) String() string {
 	return "jsonpath=" + c.path.String() + "=" + c.value
 }
 
-func (c fieldCondition) check(object map[string]any) string {
+func (c fieldCondition) check(object, shown map[string]any) string {
+	values := c.path.Values(object)
 	var seen []string
-	for _, value := range c.path.Values(object) {
+	for _, value := range values {
 		if !tree.IsEmpty(value) && value != "" {
 			seen = append(seen, strings.TrimSpace(text(value)))
 		}
@@ -86,6 +87,9 @@ func (c fieldCondition) check(object map[string]any) string {
 	case len(seen) == 0:
 		return "it has no value"
 	case c.value != "" && slices.ContainsFunc(seen, func(value string) bool { return value != c.value }):
+		if !reflect.DeepEqual(values, c.path.Values(shown)) {
+			return "it has another value, which is masked"
+		}
 		return fmt.Sprintf("it is %.200s", strings.Join(seen, ", "))
 	case c.path.MayRead("status"):
 		return outdated(object, tree.Get(object, "status", "observedGeneration"), newestCondition(object))

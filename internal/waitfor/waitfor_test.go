@@ -99,7 +99,7 @@ func TestUnmetGivesWhatIsWantedAndWhatWasSeen(t *testing.T) {
 		},
 		"a field outside an old status": {"jsonpath={.spec.host}", "spec: {host: a}\nstatus: {observedGeneration: 1}", ""},
 		"a secret that is there":        {"jsonpath={.data.key}=YQ==", "kind: Secret\ndata: {key: YQ==}", ""},
-		"a secret that differs":         {"jsonpath={.data.key}=YQ==", "kind: Secret\ndata: {key: Yg==}", "wanted jsonpath={.data.key}=YQ==, but it is (sensitive)"},
+		"a secret that differs":         {"jsonpath={.data.key}=YQ==", "kind: Secret\ndata: {key: Yg==}", "wanted jsonpath={.data.key}=YQ==, but it has another value, which is masked"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rule, err := waitfor.ParseRule(c.rule)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/await"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
@@ -33,7 +34,8 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	if err != nil {
 		return Outcome{Inventory: inventory.Unfinished()}, err
 	}
-	a := &applier{work: w, journal: newJournal(w.inventory)}
+	a := &applier{work: w, journal: newJournal(w.inventory), waiter: w.newWaiter()}
+	defer a.waiter.Close()
 	outputs, err := a.applyAll(ctx)
 	if err != nil {
 		a.distrustRunningJobs()
@@ -46,6 +48,7 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 type applier struct {
 	*work
 	journal     *journal
+	waiter      *await.Waiter
 	sideEffects sideEffects
 	// namespaces holds, by name, the function that creates a missing namespace once.
 	namespaces sync.Map
@@ -63,7 +66,7 @@ func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 }
 
 // applyWaves waits for the lower waves before it writes to a higher one. It also waits for each wave
-// that it has written to, but for the highest one only if the profile has Wait.
+// that it has written to, but in the highest one only with Wait, or for objects that have wait-for.
 func (a *applier) applyWaves(ctx context.Context) error {
 	var unchecked []*item // These have not been seen to be ready yet.
 	waves := batch.GroupBy(a.items, func(it *item) int { return it.rank().Wave })
@@ -76,6 +79,7 @@ func (a *applier) applyWaves(ctx context.Context) error {
 		if err := a.awaitReady(ctx, unchecked); err != nil {
 			return err
 		}
+		a.prepareWait(ctx, batch.Filter(selected, a.isAwaited))
 		for _, group := range batch.GroupBy(selected, (*item).rank) {
 			if err := a.applyRank(ctx, group); err != nil {
 				return err
@@ -89,10 +93,7 @@ func (a *applier) applyWaves(ctx context.Context) error {
 			unchecked = nil
 		}
 	}
-	if a.profile.Wait {
-		return a.awaitReady(ctx, unchecked)
-	}
-	return nil
+	return a.awaitReady(ctx, batch.Filter(unchecked, func(it *item) bool { return a.profile.Wait || len(it.waitRule().Conditions) > 0 }))
 }
 
 // applyRank reads objects that do not depend on each other, and applies them in parallel.

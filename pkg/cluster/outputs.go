@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
+	"reflect"
+	"slices"
 	"strings"
-
-	"k8s.io/client-go/util/jsonpath"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/query"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/readback"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -30,46 +32,29 @@ func (o Output) names(id manifest.ID) bool {
 	return (kind == id.Kind || kind == id.GroupKind()) && (rest == id.Name || rest == id.Namespace+"/"+id.Name)
 }
 
-func (o Output) template() string {
-	if strings.Contains(o.Path, "{") {
-		return o.Path
-	}
-	return "{." + strings.TrimPrefix(strings.TrimPrefix(o.Path, "$"), ".") + "}"
-}
-
 func (o Output) check() error {
-	if _, err := jsonpath.Parse(o.Name, o.template()); err != nil {
+	if _, err := query.Parse(o.Path); err != nil {
 		return fmt.Errorf("output %q: path is not JSONPath: %w", o.Name, err)
 	}
 	return nil
 }
 
-// gap matches what stands between two literal texts of a path, such as {.hostname}{.ip} or a loop.
-var gap = regexp.MustCompile(`(\{ *range .*\{ *end *\}|\{[^"'}][^}]*\})+`)
-
 // read returns "" while the path, or a gap in it, leads to nothing.
 func (o Output) read(live *kube.Object) (string, error) {
-	if live == nil {
-		return "", nil
-	}
-	if manifest.IsSecret(live.Object) {
+	path, err := query.Parse(o.Path)
+	switch {
+	case live == nil || err != nil:
+		return "", err
+	case manifest.IsSecret(live.Object):
 		return "", o.refuseSecret()
+	case readback.ReadsMasked(path, live.Object):
+		return "", o.refuseMasked()
 	}
-	for _, part := range gap.FindAllString(o.template(), -1) {
-		if evaluate(part, live) == "" {
-			return "", nil
-		}
-	}
-	return evaluate(o.template(), live), nil
+	return path.Text(live.Object), nil
 }
 
-// evaluate returns "" for an error, since an item that is missing may yet come.
-func evaluate(template string, live *kube.Object) string {
-	var value strings.Builder
-	if path := jsonpath.New("").AllowMissingKeys(true); path.Parse(template) != nil || path.Execute(&value, live.Object) != nil {
-		return ""
-	}
-	return value.String()
+func (o Output) refuseMasked() error {
+	return fmt.Errorf("output %q: %s of %s is masked, and outputs are kept in the state", o.Name, o.Path, o.Object)
 }
 
 func (o Output) refuseSecret() error {
@@ -80,13 +65,20 @@ func (w *work) outputItem(o Output) (*item, error) {
 	matches := batch.Filter(w.items, func(it *item) bool {
 		return o.names(it.id) || !it.scoped && o.names(scoped(it.id, true, w.profile.Namespace))
 	})
+	kind, _, _ := strings.Cut(o.Object, "/")
+	unplaced := Output{Object: kind + o.Object[max(strings.LastIndex(o.Object, "/"), 0):]}
+	path, _ := query.Parse(o.Path) // Output.check reports a path that does not parse.
 	switch {
+	case len(matches) == 0 && slices.ContainsFunc(w.items, func(it *item) bool { return it.scoped && it.id.Namespace == "" && unplaced.names(it.id) }):
+		return nil, fmt.Errorf("output %q: a %s has no namespace; write %s", o.Name, kind, unplaced.Object)
 	case len(matches) == 0:
 		return nil, fmt.Errorf("output %q: the profile has no object %s; write Kind/namespace/name or Kind/name, with the kind as in the manifest", o.Name, o.Object)
 	case len(matches) > 1:
 		return nil, fmt.Errorf("output %q: %s could be %s or %s; write Kind.group/namespace/name", o.Name, o.Object, matches[0].id, matches[1].id)
 	case manifest.IsSecret(matches[0].content):
 		return nil, o.refuseSecret()
+	case readback.ReadsMasked(path, matches[0].content):
+		return nil, o.refuseMasked()
 	case matches[0].removesItself():
 		return nil, fmt.Errorf("output %q: %s removes itself, so there may be nothing to read; drop its ttlSecondsAfterFinished", o.Name, o.Object)
 	}
@@ -106,20 +98,59 @@ func (w *work) checkOutputs() error {
 	return errors.Join(errs...)
 }
 
+// mayChange reports whether the apply can give an output another value.
+func (p *planner) mayChange(o Output) bool {
+	it, _ := p.outputItem(o) // newWork has checked the outputs.
+	change, changes := p.changes[it]
+	isProvisional := slices.ContainsFunc(p.plan.Provisional, func(reason string) bool { return strings.HasPrefix(reason, it.name()+": ") })
+	switch {
+	case p.profile.NoDiff || it.recorded == nil:
+		return true
+	case !changes && !p.factsOf(it).Changed():
+		return false
+	case isProvisional || changes && !change.isOfLabelsOnly():
+		return true
+	}
+	path, _ := query.Parse(o.Path)
+	return slices.ContainsFunc(changedWithLabels, func(field []string) bool { return path.MayRead(field...) })
+}
+
+// changedWithLabels lists the fields that a write of new labels can change. The hash is an
+// annotation, and a change to a Deployment's annotations raises its generation.
+var changedWithLabels = [][]string{
+	{"metadata", "labels"}, {"metadata", "annotations", manifest.AnnotationHash}, {"metadata", "annotations", manifest.AnnotationProfile},
+	{"metadata", "resourceVersion"}, {"metadata", "managedFields"}, {"metadata", "generation"}, {"status", "observedGeneration"},
+}
+
+func (c Change) isOfLabelsOnly() bool {
+	return c.Action == Update && c.before != nil &&
+		reflect.DeepEqual(tree.Without(c.before, "metadata", "labels"), tree.Without(c.after, "metadata", "labels"))
+}
+
 func (a *applier) awaitOutputs(ctx context.Context) (map[string]string, error) {
+	items := map[Output]*item{}
+	for _, o := range a.profile.Outputs {
+		it, err := a.outputItem(o)
+		if err != nil { // The scope of its kind was not known until now.
+			return nil, err
+		}
+		items[o] = it
+	}
 	values := map[string]string{}
 	return values, kube.Poll(ctx, func() (waiting []string, err error) {
-		for _, o := range a.profile.Outputs {
-			if values[o.Name] != "" {
-				continue
-			}
-			it, _ := a.outputItem(o)
-			live, err := a.client.Get(ctx, it.id)
-			if err == nil {
-				values[o.Name], err = o.read(live)
-			}
-			if err != nil {
-				return nil, it.describe(live, err)
+		pending := batch.Filter(a.profile.Outputs, func(o Output) bool { return values[o.Name] == "" })
+		ids := map[manifest.ID]bool{}
+		for _, o := range pending {
+			ids[items[o].id] = true
+		}
+		lives, err := a.client.ReadAll(ctx, slices.Collect(maps.Keys(ids)))
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range pending {
+			live := lives[items[o].id.Key]
+			if values[o.Name], err = o.read(live); err != nil {
+				return nil, items[o].describe(live, err)
 			}
 			if values[o.Name] == "" {
 				waiting = append(waiting, fmt.Sprintf("output %q: %s has no value at %s; is that path right?", o.Name, o.Object, o.Path))

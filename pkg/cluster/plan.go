@@ -29,7 +29,7 @@ type Plan struct {
 	//
 	// Deprecated: Such an object is handed over without an apply of this profile, or sets Pending.
 	Bequeathed []string
-	// StaleOutputs names the outputs whose object Apply will write.
+	// StaleOutputs names the outputs whose value Apply may change.
 	StaleOutputs []string
 	Warnings     []Warning
 }
@@ -61,8 +61,7 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 		return nil, err
 	}
 	for _, output := range profile.Outputs {
-		it, _ := w.outputItem(output)
-		if _, changes := p.changes[it]; changes || w.factsOf(it).Changed() || profile.NoDiff {
+		if p.mayChange(output) {
 			p.plan.StaleOutputs = append(p.plan.StaleOutputs, output.Name)
 		}
 	}

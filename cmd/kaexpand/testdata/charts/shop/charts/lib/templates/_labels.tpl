@@ -1,3 +1,0 @@
-{{- define "lib.labels" -}}
-owner: {{ .Release.Service }}
-{{- end }}

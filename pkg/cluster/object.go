@@ -1,0 +1,44 @@
+package cluster
+
+import (
+	"context"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/readback"
+)
+
+// ObjectQuery asks for any object of the cluster.
+type ObjectQuery struct {
+	// Object is as for an Output. Without a namespace, a namespaced object is in the connection's.
+	Object string
+	// Paths holds JSONPaths, each of which must have a value.
+	Paths map[string]string
+	// WaitFor holds conditions, written as for kubectl wait --for.
+	WaitFor []string
+	// Optional makes an absent object a result. Otherwise it is awaited.
+	Optional bool
+}
+
+// ObjectResult holds no secret. Its zero value stands for an object that does not exist.
+type ObjectResult struct {
+	Exists bool
+	// Values has the keys of ObjectQuery.Paths.
+	Values map[string]string
+	// JSON is the object, masked and without its managed fields.
+	JSON string
+}
+
+// ReadObject waits, for as long as the context lasts, until the query can be answered.
+func (c *Cluster) ReadObject(ctx context.Context, query ObjectQuery) (ObjectResult, error) {
+	request, err := readback.NewRequest(query.Object, query.Paths, query.WaitFor)
+	if err != nil {
+		return ObjectResult{}, err
+	}
+	request.Optional = query.Optional
+	// The cluster may be one that this run has just made.
+	if err := c.client.AwaitStart(ctx, kube.UntilDeadline); err != nil {
+		return ObjectResult{}, err
+	}
+	result, err := readback.Read(ctx, c.client, request)
+	return ObjectResult(result), err
+}
