@@ -10,7 +10,7 @@ import (
 
 // command is what Terraform was asked to do, as far as the plugin protocol does not tell.
 type command struct {
-	destroy bool
+	apply, destroy bool
 	// replaced holds the addresses of the profiles that -replace names.
 	replaced []string
 }
@@ -40,7 +40,7 @@ func parseCommand(arguments []string, env func(string) string) command {
 	subcommand := arguments[at]
 	options := slices.Concat(shellWords(env("TF_CLI_ARGS_"+subcommand)), shellWords(env("TF_CLI_ARGS")), arguments[at+1:])
 
-	c := command{destroy: subcommand == "destroy"}
+	c := command{apply: subcommand == "apply", destroy: subcommand == "destroy"}
 	for i := 0; i < len(options) && strings.HasPrefix(options[i], "-"); i++ {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(options[i], "-"), "=")
 		if !hasValue && slices.Contains(flagsWithValue, name) && i+1 < len(options) {

@@ -60,12 +60,12 @@ func (c *config) apply(ctx context.Context, raw, planned block, inventory cluste
 	if c.cluster == nil {
 		return untouched, errNoCluster
 	}
-	loaded, err := c.load(ctx, raw)
+	loaded, err := c.load(ctx, raw, inventory, forApply)
 	if err != nil {
 		return untouched, err
 	}
 	if objectsHash(raw, loaded) != planned.text("resources_hash") {
-		return untouched, errors.New("the profile no longer expands to what was planned, so nothing was applied; plan again")
+		return untouched, staleError(raw)
 	}
 	wanted := c.engineProfile(raw, loaded)
 	// An output that the plan has promised must keep that value until the next refresh.

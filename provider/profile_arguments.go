@@ -47,7 +47,7 @@ func knowledgeOf(raw block) knowledge {
 }
 
 // load expands a profile, with placeholders for the values of set that are unknown.
-func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) {
+func (c *config) load(ctx context.Context, raw block, inventory cluster.Inventory, purpose purpose) (*profile.Profile, error) {
 	args := profile.Arguments{
 		Source:          raw.text("source"),
 		Manifests:       raw.texts("manifests"),
@@ -56,7 +56,6 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		Cluster:         *c.fields,
 		Namespace:       raw.text("namespace"),
 		Overlay:         overlayOf(raw),
-		Chart:           chartOf(raw),
 		Parameters:      raw.textMap("parameters"),
 		SensitiveValues: raw.text("sensitive_values_wo"),
 	}
@@ -74,11 +73,14 @@ func (c *config) load(ctx context.Context, raw block) (*profile.Profile, error) 
 		}
 		args.Set = append(args.Set, profile.Text{Name: set.text("name"), Value: value})
 	}
-	return c.loadWithChart(ctx, args)
+	if err := c.withChart(ctx, &args, raw, inventory, purpose); err != nil {
+		return nil, err
+	}
+	return profile.Load(ctx, args, c.downloads)
 }
 
-// objectsHash is resources_hash. It needs no cluster, so a plan pins the files with it even while
-// the diff is unknown.
+// objectsHash is resources_hash. Without a chart it needs no cluster, so a plan pins the files with
+// it even while the diff is unknown.
 func objectsHash(raw block, loaded *profile.Profile) string {
 	hashes := make([]string, len(loaded.Objects))
 	for i, object := range loaded.Objects {

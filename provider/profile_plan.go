@@ -75,7 +75,11 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 		return attributes, nil
 	}
 
-	loaded, err := p.load(ctx, p.raw)
+	if p.cluster == nil && hasChart(p.raw) {
+		p.checkWithoutCluster(ctx)
+		return attributes, nil
+	}
+	loaded, err := p.load(ctx, p.raw, inventory, forPlan)
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +104,8 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
 		return nil, nil
 	}
+	p.report.warn("Values that the chart generates anew", loaded.Renewed)
+	p.warnOfNewVersions(ctx, loaded)
 	attributes["outputs"] = outputs
 	p.describe(plan, attributes)
 	return attributes, nil
@@ -158,7 +164,7 @@ func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster
 		return
 	}
 	const summary = "Preview with placeholders for unknown values"
-	loaded, err := p.load(ctx, p.raw)
+	loaded, err := p.load(ctx, p.raw, inventory, forPlan)
 	var plan *cluster.Plan
 	if err == nil {
 		plan, err = p.cluster.Plan(ctx, p.engineProfile(p.raw, loaded), inventory)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -49,7 +51,7 @@ func (a *app) chartOver(theirs *profile.Chart) (*profile.Chart, error) {
 	}
 
 	if args.Name != "" {
-		return &profile.Chart{Arguments: args, Target: chart.Target{Namespace: a.namespace, Version: a.cluster.Version}}, nil
+		return &profile.Chart{Arguments: args, Target: release.Target{Namespace: a.namespace, Version: a.cluster.Version}}, nil
 	}
 	if theirs != nil {
 		return nil, errors.New("the chart's name is not known yet; give it as --chart")
@@ -60,6 +62,20 @@ func (a *app) chartOver(theirs *profile.Chart) (*profile.Chart, error) {
 		}
 	}
 	return nil, nil
+}
+
+// aimChart lets a chart see the cluster, for a diff or an apply.
+func (a *app) aimChart(ctx context.Context, c *profile.Chart) error {
+	if c == nil || !a.diff && !a.apply {
+		return nil
+	}
+	target, err := a.connect(cluster.Options{})
+	if err != nil {
+		return err
+	}
+	c.Generate = a.apply
+	c.Target, err = target.ChartTarget(ctx, a.namespace, cluster.Inventory{}, 0)
+	return err
 }
 
 // chartFromTerraform returns the arguments of a profile that has a chart. Its values stay apart from

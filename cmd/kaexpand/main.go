@@ -130,6 +130,10 @@ func (a *app) run(ctx context.Context, args []string) error {
 		return err
 	}
 
+	if err := a.aimChart(ctx, arguments.Chart); err != nil {
+		return err
+	}
+
 	var downloads download.Client
 	defer downloads.Close()
 	a.status.Progress("Expanding", 0, 0)
@@ -142,6 +146,9 @@ func (a *app) run(ctx context.Context, args []string) error {
 	}
 	for _, warning := range loaded.Warnings {
 		a.status.Note("Warning: %s", warning)
+	}
+	for _, line := range loaded.Renewed {
+		a.status.Note("Warning: values are generated anew in %s", line)
 	}
 	for _, file := range loaded.Files {
 		if a.debug {

@@ -14,6 +14,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -28,19 +29,6 @@ type Arguments struct {
 	SkipCRDs, SkipHooks bool
 }
 
-// Target is the cluster that a chart is rendered for. The zero value is no cluster, and gives what
-// `helm template` does.
-type Target struct {
-	Namespace string
-	// Version is that of Kubernetes, such as v1.34.2.
-	Version string
-	// APIVersions holds each "group/version" and "group/version/Kind" that the server has.
-	APIVersions []string
-	Live        settle.View
-	// AppliedCRDs names the CRDs that the profile has applied before.
-	AppliedCRDs []string
-}
-
 // Overlay changes or drops rendered objects.
 type Overlay func([]*manifest.Object) ([]*manifest.Object, error)
 
@@ -50,9 +38,11 @@ type Chart struct {
 	Release  string
 	Warnings []string
 
-	args        Arguments
-	fetched     *Fetched
-	target      Target
+	args    Arguments
+	fetched *Fetched
+	target  release.Target
+	// live is nil without a cluster.
+	live        settle.View
 	kubeVersion common.KubeVersion
 	overlay     Overlay
 	// parsed maps an output to a function that returns its objects. Most files come out the same in
@@ -61,7 +51,7 @@ type Chart struct {
 }
 
 // Open fetches a chart, and checks that it can be installed on the target.
-func Open(ctx context.Context, downloads *download.Client, args Arguments, target Target, overlay Overlay) (*Chart, error) {
+func Open(ctx context.Context, downloads *download.Client, args Arguments, target release.Target, overlay Overlay) (*Chart, error) {
 	fetched, err := Fetch(ctx, downloads, args.Reference)
 	if err != nil {
 		return nil, err
@@ -71,6 +61,9 @@ func Open(ctx context.Context, downloads *download.Client, args Arguments, targe
 	c := &Chart{
 		Release: cmp.Or(args.Release, metadata.Name), Warnings: fetched.Warnings,
 		args: args, fetched: fetched, target: target, kubeVersion: common.DefaultCapabilities.KubeVersion, overlay: overlay,
+	}
+	if target.Find != nil {
+		c.live = settle.View(target.Find).Cached()
 	}
 	if target.Version != "" {
 		parsed, err := common.ParseKubeVersion(target.Version)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -70,14 +71,14 @@ func (c *Chart) Declare(ctx context.Context, input Input) (*Declared, error) {
 		return d, folderErr
 	}
 	if mentions(enabled, values, "APIVersions") {
-		d, err = d.withOwnCRDs(ctx, folder.objects, err)
+		d, err = d.withOwnCRDs(ctx, slices.Concat(folder.objects, input.Others), err)
 	}
 	d.addMissing(folder, func(*manifest.Object) bool { return true })
 	return d, err
 }
 
 func (r renderer) declare(ctx context.Context, installed *settle.Outcome) (*Declared, error) {
-	d := &Declared{renderer: r, settler: settle.Chart{Live: r.target.Live, Namespace: r.target.Namespace, Installed: installed}}
+	d := &Declared{renderer: r, settler: settle.Chart{Live: r.live, Namespace: r.target.Namespace, Installed: installed}}
 	d.settler.Render = func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
 		defer limits.Step(ctx, r.fetched.Origin)()
 		out, err := r.render(ctx, funcs)
@@ -92,10 +93,10 @@ func (r renderer) declare(ctx context.Context, installed *settle.Outcome) (*Decl
 
 // withOwnCRDs renders again with the chart's own CRDs among the capabilities, as the plan after the
 // first apply will. A CRD that the chart renders only while the cluster lacks it stays in the chart.
-func (d *Declared) withOwnCRDs(ctx context.Context, folder []*manifest.Object, err error) (*Declared, error) {
+func (d *Declared) withOwnCRDs(ctx context.Context, others []*manifest.Object, err error) (*Declared, error) {
 	r, installed := d.renderer, d.settler.Installed
 	first := d
-	if versions := union(r.apiVersions, definedVersions(folder), definedVersions(d.Objects)); len(versions) > len(r.apiVersions) {
+	if versions := union(r.apiVersions, definedVersions(others), definedVersions(d.Objects)); len(versions) > len(r.apiVersions) {
 		r.apiVersions = versions
 		d, err = r.declare(ctx, installed)
 	}
@@ -105,10 +106,10 @@ func (d *Declared) withOwnCRDs(ctx context.Context, folder []*manifest.Object, e
 	d.addMissing(output{first.Objects, first.Files}, isCRD)
 
 	var dropped []string
-	for _, name := range r.target.AppliedCRDs {
-		named := func(o *manifest.Object) bool { return isCRD(o) && o.ID.Name == name }
-		if !slices.ContainsFunc(d.Objects, named) && !slices.ContainsFunc(folder, named) {
-			dropped = append(dropped, name)
+	for _, key := range r.target.Applied {
+		named := func(o *manifest.Object) bool { return isCRD(o) && o.ID.Name == key.Name }
+		if key.GroupKind() == manifest.KindCRD && !slices.ContainsFunc(d.Objects, named) && !slices.ContainsFunc(others, named) {
+			dropped = append(dropped, key.Name)
 		}
 	}
 	if len(dropped) == 0 {
@@ -149,13 +150,8 @@ func isCRD(object *manifest.Object) bool {
 // definedVersions returns what the CRDs among some objects add to .Capabilities.APIVersions.
 func definedVersions(objects []*manifest.Object) (versions []string) {
 	for _, object := range objects {
-		if !isCRD(object) {
-			continue
-		}
-		for _, version := range tree.Maps(object.Content, "spec", "versions") {
-			if name := tree.String(object.Content, "spec", "group") + "/" + tree.String(version, "name"); version["served"] == true {
-				versions = append(versions, name, name+"/"+tree.String(object.Content, "spec", "names", "kind"))
-			}
+		if isCRD(object) {
+			versions = append(versions, release.DefinedVersions(object.Content)...)
 		}
 	}
 	return versions
@@ -185,21 +181,41 @@ func mentions(chart *helmchart.Chart, values map[string]any, words ...string) (f
 	return found || slices.ContainsFunc(chart.Dependencies(), func(subchart *helmchart.Chart) bool { return mentions(subchart, nil, words...) })
 }
 
-// Mentions reports whether the chart or its values contain a text, such as an API version.
-func (d *Declared) Mentions(text string) bool {
-	return mentions(d.renderer.enabled, d.renderer.values, text)
+func (d *Declared) mentions(words ...string) bool {
+	return mentions(d.renderer.enabled, d.renderer.values, words...)
+}
+
+// VersionsSince returns the API versions that the chart asks for, and that something else has brought
+// to the cluster since a time. It leaves out those whose age it cannot read.
+func (d *Declared) VersionsSince(ctx context.Context, since time.Time) (versions []string) {
+	r := d.renderer
+	own := slices.Concat(r.args.APIVersions, definedVersions(d.Objects))
+	for _, served := range union(r.target.APIVersions) {
+		group, version, _ := strings.Cut(served, "/")
+		if manifest.IsBuiltIn(group) || strings.Contains(version, "/") || slices.Contains(own, served) || !d.mentions(`Has "`+served) {
+			continue
+		}
+		// The server registers an APIService for each group version of a CRD too.
+		found, _ := r.live(ctx, manifest.ID{Version: "v1", Key: manifest.Key{Group: "apiregistration.k8s.io", Kind: "APIService", Name: version + "." + group}})
+		for _, service := range found {
+			if created, _ := time.Parse(time.RFC3339, tree.String(service, "metadata", "creationTimestamp")); created.After(since) {
+				versions = append(versions, served)
+			}
+		}
+	}
+	return versions
 }
 
 // HasUpgradeHooks reports whether an upgrade could have other hooks than an install.
 func (d *Declared) HasUpgradeHooks() bool {
-	r := d.renderer
-	hooks := slices.ContainsFunc(d.Objects, release.IsHook) || d.Mentions(release.AnnotationHook) && d.Mentions("-upgrade")
-	return !r.args.SkipHooks && hooks && mentions(r.enabled, r.values, "IsUpgrade", "IsInstall", ".Revision")
+	hooks := slices.ContainsFunc(d.Objects, release.IsHook) || d.mentions(release.AnnotationHook) && d.mentions("-upgrade")
+	return !d.renderer.args.SkipHooks && hooks && d.mentions("IsUpgrade", "IsInstall", ".Revision")
 }
 
 // Settle returns the objects with the values that they generate and look up. It needs a cluster.
+// Generate is as in settle.Options.
 // censor is given each error of a render, and keeps write-only values out of it.
-func (d *Declared) Settle(ctx context.Context, options settle.Options, censor func(error) error) (*settle.Outcome, error) {
+func (d *Declared) Settle(ctx context.Context, generate bool, censor func(error) error) (*settle.Outcome, error) {
 	if d.settler.Live == nil || !d.Generates && !d.LooksUp {
 		return d.settler.Unchanged(d.Objects), nil
 	}
@@ -211,7 +227,8 @@ func (d *Declared) Settle(ctx context.Context, options settle.Options, censor fu
 		}
 		return out.objects, err
 	}
-	outcome, err := settler.Settle(ctx, d.templated, options)
+	target := d.renderer.target
+	outcome, err := settler.Settle(ctx, d.templated, settle.Options{Generate: generate, Applied: target.Applied, Unfinished: target.Unfinished})
 	if err != nil {
 		return nil, err
 	}

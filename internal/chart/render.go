@@ -88,8 +88,8 @@ var (
 	column      = regexp.MustCompile(`(:\d+):\d+$`)
 )
 
-// mostErrorLines cuts the trace of a template that includes itself.
-const mostErrorLines = 20
+// longestError cuts the trace of a template that includes itself. The reason is at its end.
+const longestError = 1600
 
 // explain makes a template's error start with its file and line.
 func (c *Chart) explain(err error) error {
@@ -103,11 +103,11 @@ func (c *Chart) explain(err error) error {
 	if match == nil {
 		return fmt.Errorf("%s: %w", c.fetched.Origin, err)
 	}
-	lines := strings.Split(strings.TrimSpace(match[2]), "\n")
-	if strings.HasPrefix(lines[0], "executing ") && len(lines) > mostErrorLines {
-		lines = slices.Concat(lines[:mostErrorLines/2], []string{"  ..."}, lines[len(lines)-mostErrorLines/2:])
+	message := strings.TrimSpace(match[2])
+	if runes := []rune(message); len(runes) > longestError {
+		message = string(runes[:longestError/2]) + " ... " + string(runes[len(runes)-longestError/2:])
 	}
-	return errors.New(c.placeOf(column.ReplaceAllString(match[1], "$1")) + ": " + strings.Join(lines, "\n"))
+	return errors.New(c.placeOf(column.ReplaceAllString(match[1], "$1")) + ": " + message)
 }
 
 // crds returns the objects in the crds/ folders of the enabled charts.

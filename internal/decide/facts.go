@@ -101,6 +101,8 @@ type Entry struct {
 	SharedWith []string `json:"sharedWith,omitempty"`
 	// RanIn is the UID of the namespace in which a Job that removes itself was started.
 	RanIn string `json:"ranIn,omitempty"`
+	// Resolved says that the object was applied with values that a chart generated or looked up.
+	Resolved bool `json:"resolved,omitempty"`
 	// Inherited marks an entry from Segment's provider, whose ID has the namespace as it was written.
 	Inherited bool `json:"inherited,omitempty"`
 }

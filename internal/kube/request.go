@@ -26,6 +26,8 @@ type request struct {
 	body   any
 	// metadataOnly spares both sides most of the encoding of the answer.
 	metadataOnly bool
+	// accept, if set, replaces the Accept header.
+	accept string
 	// warn, if set, receives the server's warnings.
 	warn func(string)
 }
@@ -48,7 +50,7 @@ func (c *Client) sendForObject(ctx context.Context, r request) (*Object, error) 
 }
 
 func (r request) do(ctx context.Context, conn *connection, into any) error {
-	call := conn.rest.Verb(r.method).AbsPath(r.path).MaxRetries(0).SetHeader("Accept", "application/json")
+	call := conn.rest.Verb(r.method).AbsPath(r.path).MaxRetries(0).SetHeader("Accept", cmp.Or(r.accept, "application/json"))
 	if r.metadataOnly {
 		call.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json")
 	}

@@ -18,16 +18,17 @@ import (
 // Chart is the chart of a profile, with the cluster that it is for.
 type Chart struct {
 	chart.Arguments
-	// Target's Live is nil if there is no cluster. Generated values then stay constant stand-ins.
-	Target chart.Target
-	settle.Options
+	// Target's Find is nil if there is no cluster. Generated values then stay constant stand-ins.
+	Target release.Target
+	// Generate makes real values where new ones are needed, as an apply must. A plan does with stand-ins.
+	Generate bool
 }
 
 // chartLoader is the part of a loader that a chart needs.
 type chartLoader struct {
 	*chart.Chart
-	values  map[string]any
-	options settle.Options
+	values   map[string]any
+	generate bool
 	// installed is set while the chart is loaded a second time, for the hooks of an upgrade.
 	installed *settle.Outcome
 	// accepted says that the real write-only values have rendered. Later renders have stand-ins for them.
@@ -75,7 +76,7 @@ func (l loader) openChart(ctx context.Context, args Arguments, secrets map[strin
 	if err := opened.CheckValues(chart.MergeValues(values, secrets), secrets); err != nil {
 		return nil, err
 	}
-	return &chartLoader{Chart: opened, values: values, options: args.Chart.Options}, nil
+	return &chartLoader{Chart: opened, values: values, generate: args.Chart.Generate}, nil
 }
 
 // addTo adds the chart's files, objects and hooks to a profile, with constant stand-ins in them.
@@ -138,7 +139,7 @@ func (l loader) settleRelease(ctx context.Context, p *Profile, secrets map[strin
 }
 
 func (c *chartLoader) settle(ctx context.Context, p *Profile, secrets map[string]any) (*settle.Outcome, error) {
-	return p.Declared.Settle(ctx, c.options, func(err error) error {
+	return p.Declared.Settle(ctx, c.generate, func(err error) error {
 		if len(secrets) == 0 {
 			return err
 		}

@@ -57,3 +57,19 @@ func (m *Memory) AsFound(key manifest.Key, live *kube.Object) *kube.Object {
 	}
 	return live
 }
+
+// WrittenOfKind returns the objects of a kind that the run has written, each as AsFound returns it.
+func (m *Memory) WrittenOfKind(groupKind string) map[manifest.Key]*kube.Object {
+	written := map[manifest.Key]*kube.Object{}
+	unlock := m.lock()
+	for key, o := range m.objects {
+		if o.written && key.GroupKind() == groupKind {
+			written[key] = nil
+		}
+	}
+	unlock()
+	for key := range written {
+		written[key] = m.AsFound(key, nil)
+	}
+	return written
+}

@@ -137,5 +137,5 @@ func (r *round) leads(f *field) bool {
 // wasDeleted reports whether the profile has applied the object, which is now missing.
 func (r *round) wasDeleted(it *item) bool {
 	id := it.declared.ID
-	return it.live == nil && r.Applied != nil && (r.Applied(r.locate(id).Key) || r.Applied(id.Key))
+	return it.live == nil && (slices.Contains(r.Applied, r.locate(id).Key) || slices.Contains(r.Applied, id.Key))
 }

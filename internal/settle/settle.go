@@ -78,8 +78,8 @@ type Options struct {
 	// Generate makes real values for the fields that need new ones. Without it they get stand-ins
 	// that differ from the live values, which is enough for a plan.
 	Generate bool
-	// Applied reports whether the profile has applied an object before. It may be nil.
-	Applied func(manifest.Key) bool
+	// Applied holds the objects that the profile has applied before.
+	Applied []manifest.Key
 	// Unfinished says that the last apply failed, and may have written only some of the fields that
 	// share a new value.
 	Unfinished bool

@@ -11,9 +11,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// A View is a state of the cluster. It returns the object with an ID, or all objects of the kind if
-// the ID has no name. It ignores the namespace for a kind that has none. An empty list is nil only if
-// the server lacks the kind.
+// A View is a state of the cluster. It answers as release.Target.Find does.
 type View func(ctx context.Context, id manifest.ID) ([]map[string]any, error)
 
 // empty is the view of a cluster with nothing in it.

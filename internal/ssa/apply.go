@@ -97,7 +97,7 @@ func (d Desired) body(live *kube.Object) map[string]any {
 	if Annotation(live, manifest.AnnotationSensitive) == "true" && (d.KeepSensitive || len(d.Ignored) > 0) {
 		body = tree.With(body, "true", sensitivePath...)
 	}
-	body = kinds.WithServiceAccount(body)
+	body = kinds.WithServiceAccount(withLingeringMasks(body, live))
 	if d.ConfigDigest != "" {
 		body = tree.With(body, d.ConfigDigest, digestPath(d.ID)...)
 	}

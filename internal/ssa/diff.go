@@ -33,12 +33,12 @@ func (c Comparison) Diff(p Prediction) Diff {
 	if tree.Get(c.live.Object, sensitivePath...) == "true" || tree.Get(c.body, sensitivePath...) == "true" {
 		before, after = tree.With(before, "true", sensitivePath...), tree.With(after, "true", sensitivePath...)
 	}
-	return Diff{Before: before, After: after}
+	return c.withMasks(Diff{Before: before, After: after})
 }
 
 // visible returns an object without the fields that a diff never shows.
 func (c Comparison) visible(content map[string]any) map[string]any {
-	content = manifest.Tidy(content)
+	content = manifest.WithGeneratedFields(manifest.Tidy(content), nil)
 	for _, path := range c.desired.Ignored {
 		content = path.Remove(content)
 	}

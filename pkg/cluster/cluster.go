@@ -60,9 +60,10 @@ type Profile struct {
 //
 // Calls retry what is transient until their context's deadline or, without one, for some seconds.
 type Cluster struct {
-	options Options
-	client  *kube.Client
-	memory  run.Memory
+	options      Options
+	client       *kube.Client
+	memory       run.Memory
+	capabilities capabilities
 }
 
 // New returns a Cluster without contacting it.

@@ -53,9 +53,10 @@ func (it *item) isMasked(live *kube.Object) bool {
 func isMasked(live *kube.Object) bool { return live != nil && manifest.HasMasked(live.Object) }
 
 // hasUnhashedValues reports whether the manifest has values that its hash leaves out: secret ones, or
-// those that a chart generates or looks up.
+// those that a chart generates or looks up. A value that was looked up at the last apply counts
+// too, since the lookup may now find nothing.
 func (it *item) hasUnhashedValues() bool {
-	return manifest.IsSecret(it.content) || it.object.IsResolved()
+	return manifest.IsSecret(it.content) || it.object.IsResolved() || it.recorded != nil && it.recorded.Resolved
 }
 
 // hashIsPartial reports whether what is applied can change while the hash stays the same. Such an

@@ -52,6 +52,7 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 	e := it.entry(it.uid)
 	e.Hash, e.Fingerprint, e.Standing = it.hash, ssa.Fingerprint(live), claimsOf(live).StandingOf(a.inventory.profile)
 	e.Edited = ssa.IsEdited(it.id, live)
+	e.Resolved = it.object.IsResolved()
 	if it.removesItself() {
 		e.RanIn, err = a.namespaceUID(ctx, it.id.Namespace)
 	}

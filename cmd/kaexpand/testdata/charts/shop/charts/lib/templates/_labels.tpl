@@ -1,0 +1,3 @@
+{{- define "lib.labels" -}}
+owner: {{ .Release.Service }}
+{{- end }}
