@@ -1,6 +1,10 @@
 package provider
 
-import "github.com/hashicorp/go-cty/cty"
+import (
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
+)
 
 // block reads a raw configuration, plan or state. What is null or unknown reads as the zero value.
 type block struct{ cty.Value }
@@ -74,7 +78,7 @@ func (b block) textMap(name string) map[string]string {
 func mapValue(entries map[string]string, unknownKeys ...string) cty.Value {
 	values := make(map[string]cty.Value, len(entries))
 	for key, value := range entries {
-		values[key] = cty.StringVal(value)
+		values[plaintext.KeepForm(key)] = cty.StringVal(value)
 	}
 	for _, key := range unknownKeys {
 		values[key] = cty.UnknownVal(cty.String)
@@ -86,3 +90,12 @@ func mapValue(entries map[string]string, unknownKeys ...string) cty.Value {
 }
 
 var unknownMap = cty.UnknownVal(cty.Map(cty.String))
+
+// stateMap gives a map the keys that mapValue would.
+func stateMap(entries map[string]string) map[string]string {
+	stored := make(map[string]string, len(entries))
+	for key, value := range entries {
+		stored[plaintext.KeepForm(key)] = value
+	}
+	return stored
+}

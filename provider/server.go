@@ -19,6 +19,7 @@ import (
 // values are known, recognise a replacement, and save what a failed destroy has done.
 type Server struct {
 	*schema.GRPCProviderServer
+	names       profileNames
 	profileType cty.Type
 	downloads   download.Client
 
@@ -80,6 +81,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 		}
 		response.Diagnostics = append(response.Diagnostics, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
 	}
+	s.names.explainIDs(response.Diagnostics)
 	s.warnings.keepApart(response.Diagnostics)
 	if response.PlannedState != nil {
 		err = s.recordPlan(request, response, result.attributes)
@@ -104,6 +106,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 	if err != nil {
 		return nil, err
 	}
+	s.names.explainIDs(response.Diagnostics)
 	s.warnings.keepApart(response.Diagnostics)
 	if result.attributes != nil {
 		response.Private = request.PlannedPrivate

@@ -46,7 +46,7 @@ func About(subject string, secret bool, err error) error {
 		return err
 	}
 	text := subject + ": " + Explain(err, secret)
-	if apierrors.IsUnauthorized(err) {
+	if isUnauthorized(err) {
 		text = "the cluster did not accept the credentials (401 Unauthorized); check that they are current"
 	} else if says(err, anonymous) {
 		text = "the cluster refused a request that carried no credentials; set token, a client certificate or exec beside host, " +
@@ -74,10 +74,13 @@ func Explain(err error, secret bool) string {
 		return err.Error()
 	case IsInvalid(err) && status.Details != nil && len(status.Details.Causes) > 0:
 		return explainCauses(status.Details.Causes, secret)
+	case isTooLarge(err):
+		return "the object is too large for the cluster to store, together with the list of its fields that server-side apply " +
+			"keeps in managedFields; split it, or use fewer or shorter keys"
 	case apierrors.IsUnexpectedServerError(err):
 		return fmt.Sprintf("the server, or a proxy before it, answered with HTTP status %d", status.Code)
 	case !secret:
-		return shorten(typedPrefix.ReplaceAllString(status.Message, ""))
+		return shorten(withoutGoValues(typedPrefix.ReplaceAllString(status.Message, "")))
 	}
 	var safe []string
 	for _, pattern := range []*regexp.Regexp{denial, webhookDown, noRight, overQuota, wrongField} {
@@ -107,10 +110,23 @@ var (
 	itemKey     = regexp.MustCompile(`\[[^\]]*=[^\]]*\]`)
 )
 
+var (
+	// The server prints values as Go holds them.
+	wrappedValue = regexp.MustCompile(`(?m)got &(?:value\.\w+\{Value:|\{)(.*)\}$`)
+	notAString   = regexp.MustCompile(`(?m)expected string, got [-+.\w]+$`)
+	wholeStruct  = regexp.MustCompile(`(?s)^Invalid value: [\w.&*\[\]]*\{.{100,}[}\]]: ([^{}]+)$`)
+)
+
+func withoutGoValues(message string) string {
+	message = wrappedValue.ReplaceAllString(message, "got $1")
+	message = notAString.ReplaceAllString(message, "$0; quote it")
+	return wholeStruct.ReplaceAllString(message, "$1")
+}
+
 func explainCauses(causes []metav1.StatusCause, secret bool) string {
 	parts := make([]string, len(causes))
 	for i, cause := range causes {
-		if parts[i] = cause.Field + ": " + shorten(cause.Message); secret {
+		if parts[i] = cause.Field + ": " + shorten(withoutGoValues(cause.Message)); secret {
 			parts[i] = itemKey.ReplaceAllString(cause.Field, "[]") + ": " + reasonOf(cause)
 		}
 	}

@@ -56,7 +56,7 @@ func whileTransient(ctx context.Context) Patience {
 			return 2 * time.Second // The caller may be able to go on without this answer.
 		case IsWebhookDown(err), isUnreachable(err), apierrors.IsTooManyRequests(err) && !IsDenial(err):
 			limit = UntilDeadline
-		case apierrors.IsUnauthorized(err):
+		case isUnauthorized(err):
 			limit = time.Second // A 401 makes client-go ask the exec plugin for a new token.
 		case isServerError(err):
 			limit = SettleTime
@@ -69,18 +69,25 @@ func whileTransient(ctx context.Context) Patience {
 }
 
 // Repeat calls try until it succeeds, has failed for longer than its error deserves, or the
-// context ends.
+// context ends. That time runs from the first error of its sort, so that neither a slow request nor
+// earlier errors of another sort use it up.
 func Repeat(ctx context.Context, try func() error, patience Patience) error {
-	start, delay := time.Now(), 50*time.Millisecond
+	delay := 50 * time.Millisecond
 	var last error
+	firstSeen := map[time.Duration]time.Time{} // Errors with the same patience are of one sort.
 	for {
 		err := try()
-		switch {
-		case err == nil:
+		if err == nil {
 			return nil
-		case ctx.Err() != nil:
+		}
+		if ctx.Err() != nil {
 			return stopped(ctx, last, err)
-		case time.Since(start) >= patience(err):
+		}
+		limit := patience(err)
+		if firstSeen[limit].IsZero() {
+			firstSeen[limit] = time.Now()
+		}
+		if time.Since(firstSeen[limit]) >= limit {
 			return err
 		}
 		last = err

@@ -27,6 +27,7 @@ var (
 	anonymous      = regexp.MustCompile(`User "system:anonymous" cannot`)
 	overQuota      = regexp.MustCompile(`(exceeded|failed) quota: [^,:]*`)
 	allocated      = regexp.MustCompile(`is already allocated`)
+	tooLarge       = regexp.MustCompile(`etcdserver: request is too large|trying to send message larger than max|^Request entity too large`)
 	absentNeed     = regexp.MustCompile(`serviceaccount "[^"]*" not found|no PriorityClass with name \S+ was found|` +
 		`RuntimeClass "[^"]*" not found|status unknown for quota: [^,]*`)
 )
@@ -100,9 +101,15 @@ func LacksRight(err error) bool { return apierrors.IsForbidden(err) && says(err,
 // IsAllocated reports whether a Service asks for a port or an address that another one has.
 func IsAllocated(err error) bool { return says(err, allocated) }
 
+// isUnauthorized excludes a denial, since a webhook may choose any status code.
+func isUnauthorized(err error) bool { return apierrors.IsUnauthorized(err) && !IsDenial(err) }
+
+// isTooLarge recognises an object that the server cannot store, which it reports as its own failure.
+func isTooLarge(err error) bool { return says(err, tooLarge) && !IsDenial(err) }
+
 func isServerError(err error) bool {
 	status := statusOf(err)
-	return status != nil && status.Code >= http.StatusInternalServerError && !isMalformed(err) && !IsDenial(err) && !NamesDroppedVersion(err)
+	return status != nil && status.Code >= http.StatusInternalServerError && !isMalformed(err) && !IsDenial(err) && !NamesDroppedVersion(err) && !isTooLarge(err)
 }
 
 // IsRefusal reports whether the server has answered that it did not do what was asked.
@@ -110,7 +117,7 @@ func IsRefusal(err error) bool { return statusOf(err) != nil && !isServerError(e
 
 // notFound returns what the API server itself says is missing. A proxy's 404 names nothing.
 func notFound(err error) *metav1.StatusDetails {
-	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || statusOf(err).Details == nil {
+	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || statusOf(err).Details == nil || IsDenial(err) {
 		return &metav1.StatusDetails{}
 	}
 	return statusOf(err).Details
@@ -122,7 +129,9 @@ func IsGone(err error, id manifest.ID) bool {
 }
 
 // IsPathNotFound recognises a 404 for a whole path, as for a kind whose CRD just comes or goes.
-func IsPathNotFound(err error) bool { return apierrors.IsNotFound(err) && notFound(err).Name == "" }
+func IsPathNotFound(err error) bool {
+	return apierrors.IsNotFound(err) && notFound(err).Name == "" && !IsDenial(err)
+}
 
 // LacksNamespace reports whether the object's namespace does not exist.
 func LacksNamespace(err error, id manifest.ID) bool {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Decode returns a file as UTF-8 with LF line ends and no byte-order mark. Binary data comes
@@ -51,6 +53,24 @@ func isControl(r rune) bool {
 // Line is Printable for text that must stay on one line.
 func Line(text string) string {
 	return strings.ReplaceAll(Printable(text), "\n", `\n`)
+}
+
+// KeepForm returns a text that Terraform leaves as it is. Terraform composes accents in every string
+// (Unicode's form NFC), while to Kubernetes the two spellings are two names. A text that this would
+// change gets JSON's escapes for all but ASCII.
+func KeepForm(text string) string {
+	if norm.NFC.IsNormalString(text) {
+		return text
+	}
+	var out strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < utf8.RuneSelf {
+			out.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }
 
 // Indent puts two spaces before each line. Terraform re-wraps the lines of a diagnostic that do

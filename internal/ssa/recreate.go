@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,6 +13,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/summary"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -34,15 +37,34 @@ func (c Comparison) staysHeadless() bool {
 // immutableOrInvalid tells an immutable field from an invalid manifest. No error text does that, but
 // only a valid manifest can be created.
 func (c Comparison) immutableOrInvalid(ctx context.Context, t kube.Target, refusal error) error {
+	// To recreate a CRD deletes all its objects, so that is no remedy to suggest.
+	if dropsStoredVersion(refusal) && manifest.Annotation(c.body, manifest.AnnotationRecreate) != "true" {
+		return kube.WithRemedy(refusal, "keep that version in the manifest, with storage: false, until every object has been written again "+
+			"and the version is taken out of status.storedVersions")
+	}
 	switch err := c.desired.CheckRecreate(ctx, t, c.live); {
 	case err == nil:
-		return &ImmutableError{Cause: refusal}
+		return &ImmutableError{Cause: c.withChangedFields(refusal)}
 	case kube.IsInvalid(err) || !kube.IsRefusal(err):
 		return err
 	default:
 		secret := manifest.HasMasked(c.body) || manifest.HasMasked(c.live.Object)
 		return kube.WithRemedy(refusal, "nor could it be created anew: %s", kube.Explain(err, secret))
 	}
+}
+
+func dropsStoredVersion(refusal error) bool {
+	return slices.ContainsFunc(kube.InvalidFields(refusal), func(field string) bool { return strings.HasPrefix(field, "status.storedVersions") })
+}
+
+// withChangedFields says what differs inside an immutable field, which may be a whole pod template.
+func (c Comparison) withChangedFields(refusal error) error {
+	sides, refused := c.Diff(c.Locally()), kube.InvalidFields(refusal)
+	changed := summary.ChangedFields(sides.Before, sides.After, refused)
+	if len(changed) == 0 || slices.Equal(changed, refused) {
+		return refusal
+	}
+	return kube.WithRemedy(refusal, "the manifest changes %s", strings.Join(changed, ", "))
 }
 
 // CheckCreate asks the server whether it would accept the manifest of an object that does not exist.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // edit is one field that differs. Its path is never empty.
@@ -96,4 +97,13 @@ func shortPaths(edits []edit) []string {
 			return names
 		}
 	}
+}
+
+// ChangedFields names the fields, at or below some paths, in which two versions of an object differ.
+// It shows no secret value.
+func ChangedFields(before, after map[string]any, under []string) []string {
+	before, after = manifest.Mask(before, after)
+	return shortPaths(slices.DeleteFunc(editsInside(nil, before, after), func(e edit) bool {
+		return !slices.ContainsFunc(under, func(path string) bool { return strings.HasPrefix(e.path.String(), path) })
+	}))
 }

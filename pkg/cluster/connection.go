@@ -131,7 +131,7 @@ func (c Connection) direct() (*rest.Config, error) {
 	config.KeyData, keyErr = readPEM("client_key", c.ClientKey)
 	if c.Exec != nil {
 		config.ExecProvider = &clientcmdapi.ExecConfig{
-			APIVersion: c.Exec.APIVersion, Command: c.Exec.Command, Args: c.Exec.Args,
+			APIVersion: c.Exec.APIVersion, Command: commandPath(c.Exec.Command), Args: c.Exec.Args,
 			InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		}
 		for _, name := range slices.Sorted(maps.Keys(c.Exec.Env)) {
@@ -139,6 +139,15 @@ func (c Connection) direct() (*rest.Config, error) {
 		}
 	}
 	return config, errors.Join(caErr, certErr, keyErr, tokenErr)
+}
+
+// commandPath makes a relative path absolute. client-go would clean "./plugin" to "plugin", and then
+// look for it on PATH.
+func commandPath(command string) string {
+	if absolute, err := filepath.Abs(command); err == nil && filepath.Base(command) != command {
+		return absolute
+	}
+	return command
 }
 
 func readPEM(name, text string) ([]byte, error) {
