@@ -37,13 +37,13 @@ func (s *scene) stopAt(name string, signal syscall.Signal) testprogram.Result {
 	s.onWrite(name, func(_ http.ResponseWriter, r *http.Request, server http.Handler) {
 		server.ServeHTTP(httptest.NewRecorder(), r)
 		announce()
-		<-r.Context().Done()
+		check.Await(s, "the provider gives up the request", r.Context().Done())
 	})
 	defer s.proxy.Intercept(nil)
 	command := s.Command("apply", "-auto-approve")
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // The provider gets the signal too.
 	wait := testprogram.Start(command)
-	<-written
+	check.Await(s, name+" is written", written)
 	check.NoError(s, syscall.Kill(-command.Process.Pid, signal))
 	return wait()
 }

@@ -1,17 +1,25 @@
 package provider_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testterraform"
 )
+
+// share applies a profile that adopts another one's object, and then lets that one add itself to it.
+func (s *scene) share() {
+	s.Helper()
+	s.apply()
+	s.converge()
+}
 
 func TestAnObjectDeclaredTwiceStaysWithTheProfileThatTookIt(t *testing.T) {
 	s := newScene(t)
@@ -19,7 +27,7 @@ func TestAnObjectDeclaredTwiceStaysWithTheProfileThatTookIt(t *testing.T) {
 	s.converge()
 	s.twoProfiles()
 	s.write("first/a.yaml", configMap("shared", "k: v"))
-	s.converge()
+	s.share()
 	before := s.uids("configmap/shared")
 	s.manifests(configMap("shared", "k: v"), configMap("own", "k: two"))
 	s.converge()
@@ -28,36 +36,87 @@ func TestAnObjectDeclaredTwiceStaysWithTheProfileThatTookIt(t *testing.T) {
 	check.Equal(t, s.uids("configmap/shared"), before)
 }
 
-func TestAMoveBetweenUnorderedProfilesIsWarnedOfAndSpared(t *testing.T) {
-	s := newScene(t)
-	s.manifests(claim, configMap("a", "k: one"))
-	s.converge()
-	before := s.uids("pvc/data")
-	s.write("main.tf", profileBlock("web", "manifests", "")+profileBlock("other", "other", ""))
-	s.manifests(configMap("a", "k: two"))
-	s.write("other/claim.yaml", claim)
-	s.says(s.plan().output, "another profile declares", "PersistentVolumeClaim/$NS/data")
-
-	// The old profile prunes after the new one has planned, but before it has written.
-	planned, pruned := make(chan struct{}), make(chan struct{})
-	plans, prunes := sync.OnceFunc(func() { close(planned) }), sync.OnceFunc(func() { close(pruned) })
-	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		switch writes := testcluster.Describe(r).Writes; {
-		case writes && r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/data"):
-			plans()
-			select {
-			case <-pruned:
-			case <-time.After(3 * time.Second):
-			}
-		case writes && strings.HasSuffix(r.URL.Path, "/a"):
-			<-planned
-		case r.Method == http.MethodDelete:
-			defer prunes()
+func TestAClaimThatMovesBetweenProfilesIsKeptOrThePlanIsRefused(t *testing.T) {
+	type order struct {
+		web, other string
+		// outcome is "" where it depends on which profile Terraform plans first.
+		outcome string
+	}
+	each(t, map[string]order{
+		"unordered":                  {},
+		"the new profile goes first": {web: afterOther, outcome: "kept"},
+		"the old profile goes first": {other: afterWeb, outcome: "refused"},
+	}, func(s *scene, c order) {
+		s.withOther(c.web, c.other)
+		s.manifests(claim)
+		s.apply()
+		before := s.uids("pvc/data")
+		s.manifests()
+		s.write("other/claim.yaml", claim)
+		result, outcome := s.Run("apply", "-auto-approve", "-parallelism=1"), "kept"
+		if result.Code != 0 {
+			outcome = "refused"
+			s.says(result.Output(), "PersistentVolumeClaim/$NS/data", "with its data", "depends_on")
+		} else {
+			s.settled()
 		}
-		server.ServeHTTP(w, r)
+		check.Equal(s, outcome, cmp.Or(c.outcome, outcome))
+		check.Equal(s, s.uids("pvc/data"), before)
 	})
-	s.applySaved()
-	check.Equal(t, s.uids("pvc/data"), before)
+}
+
+func TestAMoveInTheWrongOrderIsWarnedOf(t *testing.T) {
+	s := newScene(t)
+	s.withOther("", afterWeb)
+	s.manifests(configMap("moves", ""))
+	s.apply()
+	s.manifests()
+	s.write("other/moves.yaml", configMap("moves", ""))
+	s.says(s.converge().output, "another profile declares", "ConfigMap/$NS/moves may be deleted and created anew")
+	s.exists("configmap/moves")
+}
+
+// otherState returns a second Terraform configuration, with a state of its own, for the same namespace.
+func (s *scene) otherState() *scene {
+	s.Helper()
+	other := *s
+	var err error
+	other.Workspace, err = testterraform.New("terraform", s.TempDir(), s.TempDir(), shared.Programs)
+	check.NoError(s, err)
+	other.write("versions.tf", testterraform.Requirements)
+	other.provider("")
+	other.profile("")
+	return &other
+}
+
+func TestTwoStatesShareAnObjectUntilTheLastOneGoes(t *testing.T) {
+	each(t, map[string]int{"the holder goes first": 1, "the holder goes last": 0}, func(s *scene, first int) {
+		states := []*scene{s, s.otherState()}
+		for _, state := range states {
+			state.manifests(configMap("shared", "k: v"))
+			state.apply()
+		}
+		before := s.uids("configmap/shared")
+		s.noDiffs(s.converge())
+		s.is("configmap/shared", ".metadata.annotations.kubeapply/shared-with", s.state()[web].ID)
+
+		s.says(states[first].destroy(), "left in the cluster")
+		check.Equal(s, s.uids("configmap/shared"), before)
+		states[1-first].settled()
+		states[1-first].destroy()
+		s.gone("configmap/shared")
+	})
+}
+
+func TestTwoStatesThatDeclareAnObjectDifferentlyAreToldSo(t *testing.T) {
+	s := newScene(t)
+	other := s.otherState()
+	s.manifests(configMap("shared", "k: one"))
+	other.manifests(configMap("shared", "k: two"))
+	s.apply()
+	s.says(other.apply(), "conflict")
+	s.says(s.apply(), "conflict", other.state()[web].ID)
+	s.says(other.plan().output, "conflict", s.state()[web].ID)
 }
 
 // withOther adds the profile "other", and gives each of the two an object of its own.
@@ -67,12 +126,15 @@ func (s *scene) withOther(webArguments, otherArguments string) {
 	s.write("other/own.yaml", configMap("other", ""))
 }
 
-const afterOther = "depends_on = [kubeapply_profile.other]"
+const (
+	afterOther = "depends_on = [kubeapply_profile.other]"
+	afterWeb   = "depends_on = [kubeapply_profile.web]"
+)
 
 func TestAnObjectThatOneOfTwoProfilesDropsEndsWithTheOther(t *testing.T) {
 	each(t, map[string][2]string{
 		"unordered":              {"", ""},
-		"the remover goes last":  {"", "depends_on = [kubeapply_profile.web]"},
+		"the remover goes last":  {"", afterWeb},
 		"the remover goes first": {afterOther, ""},
 	}, func(s *scene, order [2]string) {
 		s.withOther(order[0], order[1])
@@ -80,16 +142,13 @@ func TestAnObjectThatOneOfTwoProfilesDropsEndsWithTheOther(t *testing.T) {
 		s.apply()
 		before := s.uids("configmap/shared")
 		s.write("other/shared.yaml", configMap("shared", ""))
-		s.converge()
-		s.write("manifests/own.yaml", configMap("web", "k: v")) // The object no longer counts as moved.
-		s.converge()
+		s.share()
 		s.remove("other/shared.yaml")
-		s.converge()
-		// Only a remover that is planned before the other profile is refreshed cannot know of it.
-		check.Equal(s, s.uids("configmap/shared") == before, order[0] == "")
+		s.converge("-parallelism=1")
+		check.Equal(s, s.uids("configmap/shared"), before)
 
 		s.write("other/shared.yaml", configMap("shared", ""))
-		s.converge()
+		s.share()
 		s.destroy()
 		s.gone("configmap/shared")
 	})
@@ -137,7 +196,7 @@ func TestAHandOverThatFailsCanBeRevertedOrResumed(t *testing.T) {
 }
 
 func TestAnOrphanThatAnotherProfileDeclaresBecomesThatOnes(t *testing.T) {
-	each(t, map[string][2]string{"first": {afterOther, ""}, "last": {"", "depends_on = [kubeapply_profile.web]"}}, func(s *scene, order [2]string) {
+	each(t, map[string][2]string{"first": {afterOther, ""}, "last": {"", afterWeb}}, func(s *scene, order [2]string) {
 		s.withOther(order[0], order[1]+"\ndeletion_policy = \"orphan\"")
 		s.manifests(configMap("shared", ""))
 		s.apply()
@@ -160,7 +219,7 @@ func TestAProfileThatFailsKeepsWhatAnotherHasLetGo(t *testing.T) {
 	// The old profile prunes once the new one has the object, and before that one fails.
 	taken := make(chan struct{})
 	s.onWrite("gate", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		<-taken
+		check.Await(t, "the new profile has the object", taken)
 		server.ServeHTTP(w, r)
 	})
 	wait := s.startApply()
@@ -204,15 +263,14 @@ func TestWhatOnlyTheSecondPlanHearsOfDoesNotUpsetIt(t *testing.T) {
 		switch path := r.URL.Path; {
 		case r.Method == http.MethodGet && strings.Contains(path, "/mutatingwebhookconfigurations/") && reads.Add(1) == 2:
 			close(planned)
-			<-replanned
+			check.Await(t, "this profile has planned again", replanned)
 		case strings.HasSuffix(path, "/configmaps/a"):
-			<-planned
+			check.Await(t, "the other profile has planned", planned)
 			if testcluster.Describe(r).Writes {
 				release()
 			}
 		}
 		server.ServeHTTP(w, r)
 	})
-	defer time.AfterFunc(time.Minute, release).Stop() // In case this one never writes.
 	s.applySaved()
 }

@@ -2,8 +2,9 @@ package provider_test
 
 import (
 	"fmt"
+	"net"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
@@ -140,8 +141,19 @@ token = "` + testcluster.AdminToken + `"`)
 
 	use(starting)
 	check.Equal(t, s.plan().Actions, []string{"update"})
+	// The control plane starts only once the provider has tried its address in vain.
+	listener, err := net.Listen("tcp", strings.TrimPrefix(starting.Host, "https://"))
+	check.NoError(t, err)
+	tried := make(chan struct{})
+	go func() {
+		defer close(tried)
+		if connection, err := listener.Accept(); err == nil {
+			_ = connection.Close()
+		}
+	}()
 	wait := s.startApply("tfplan")
-	time.Sleep(3 * time.Second) // So that the provider finds nobody listening.
+	check.Await(t, "the provider tries to connect", tried)
+	check.NoError(t, listener.Close())
 	check.NoError(t, starting.Start(""))
 	check.Succeeds(t, wait())
 	s.exists("configmap/a", "job/once")

@@ -40,6 +40,7 @@ func TestImmutableFieldsNeedTheRecreateAnnotation(t *testing.T) {
 		check.Equal(s, strings.HasPrefix(p.diffs(), "TO BE RECREATED\n"), true)
 		s.says(fmt.Sprint(p.Changes), ":recreate: ")
 		s.is(c.object, c.path, c.want)
+		check.Lacks(s, s.get(c.object, ".spec.clusterIP"), "None")
 	})
 }
 
@@ -81,7 +82,7 @@ func TestAServiceMayKeepItsNodePortWhenItIsRecreated(t *testing.T) {
 	s.planFails("nodePort: Forbidden")
 }
 
-func TestAChangeBesideACRDsSchemaExcusesNothing(t *testing.T) {
+func TestAChangeBesideACRDsSchemaHidesNoError(t *testing.T) {
 	each(t, map[string]string{"one profile": "manifests/crd.yaml", "two profiles": "first/crd.yaml"}, func(s *scene, file string) {
 		s.twoProfiles()
 		s.write("first/a.yaml", "")

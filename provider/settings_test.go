@@ -12,7 +12,7 @@ func TestAllowDeletesFalseDeletesAndRecreatesNothing(t *testing.T) {
 	s := newScene(t)
 	s.provider("allow_deletes = false")
 	frozen := func(value string) string {
-		return annotated(configMap("frozen", "k: "+value)+"immutable: true", `kubeapply/recreate: "true"`)
+		return recreated(configMap("frozen", "k: "+value) + "immutable: true")
 	}
 	s.manifests(frozen("a"), annotated(configMap("removed", ""), "kubeapply/deletion-policy: delete"))
 	s.converge()

@@ -67,6 +67,17 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
+// Await waits for a channel to be closed. It may be called from any goroutine, such as a proxy's.
+func Await(t testing.TB, what string, done <-chan struct{}) {
+	t.Helper()
+	select {
+	case <-done:
+	case <-t.Context().Done():
+	case <-time.After(2 * time.Minute):
+		t.Errorf("gave up waiting until %s", what)
+	}
+}
+
 // Files maps paths to texts.
 type Files = map[string]string
 

@@ -112,11 +112,44 @@ func (r *rig) apply(ctx context.Context, documents []string) error {
 	check.Equal(r, diffsOf(second), diffsOf(first))
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
+	defer r.requireAnnounced(r.uids(), first)
 	outcome, err := engine.Apply(ctx, r.profile(documents), r.inventory)
 	stored, parseErr := cluster.ParseInventory(outcome.Inventory.String())
 	check.NoError(r, parseErr)
 	r.inventory = stored
 	return err
+}
+
+// uids returns the objects of the model's kinds that are in the rig's namespace.
+func (r *rig) uids() map[slot]string {
+	r.Helper()
+	uids := map[slot]string{}
+	for _, kind := range kinds {
+		list, err := r.api(kind).List(r.Context(), metav1.ListOptions{})
+		check.NoError(r, err)
+		for _, live := range list.Items {
+			uids[slot{kind, live.GetName()}] = string(live.GetUID())
+		}
+	}
+	return uids
+}
+
+// requireAnnounced fails if an object has gone, or has a new UID, although no plan said so.
+func (r *rig) requireAnnounced(before map[slot]string, plans ...*cluster.Plan) {
+	r.Helper()
+	for _, plan := range plans {
+		for _, change := range plan.Changes {
+			if change.Action == cluster.Delete || change.Action == cluster.Recreate {
+				delete(before, slot{change.ID.Kind, change.ID.Name})
+			}
+		}
+	}
+	after := r.uids()
+	for s, uid := range before {
+		if after[s] != uid {
+			r.Fatalf("%v was deleted, which no plan announced", s)
+		}
+	}
 }
 
 func (r *rig) settled(documents []string) {

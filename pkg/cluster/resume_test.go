@@ -21,10 +21,10 @@ import (
 
 func TestOneCleanApplyMendsAnySeriesOfEditsAndFailures(t *testing.T) {
 	forEachSeed(t, func(r *rig, random *rand.Rand) {
-		strangers := map[slot]string{}
+		bystanders := map[slot]string{}
 		for _, kind := range kinds {
-			s := slot{kind, "stranger"}
-			strangers[s] = r.create(randomManifest(random, s)).GetResourceVersion()
+			s := slot{kind, "bystander"}
+			bystanders[s] = r.create(randomManifest(random, s)).GetResourceVersion()
 		}
 		m := model{}
 		for range 16 {
@@ -32,6 +32,9 @@ func TestOneCleanApplyMendsAnySeriesOfEditsAndFailures(t *testing.T) {
 			case 0, 1, 2:
 				s := randomSlot(random)
 				m[s] = randomManifest(random, s)
+				if s.kind == "ConfigMap" && s.name < "c" { // Each change to these is a recreation.
+					m[s] = strings.Replace(m[s], "labels:", `annotations: {kubeapply/recreate: "true"}, labels:`, 1) + "\nimmutable: true"
+				}
 				r.Logf("declare %v", s)
 			case 3:
 				if len(m) > 0 {
@@ -41,20 +44,19 @@ func TestOneCleanApplyMendsAnySeriesOfEditsAndFailures(t *testing.T) {
 				// Not "unstamp": an object whose create got no answer is then not provably ours, and stays.
 				r.editByHand(random, m, "patch", "scale", "reorder", "delete")
 			default:
-				r.applyWithFailures(random.Uint64(), m)
+				r.withFailures(random.Uint64(), func(ctx context.Context) error { return r.apply(ctx, m.documents()) })
 			}
 		}
 
-		r.proxy.Intercept(nil)
 		check.NoError(r, r.apply(r.Context(), m.documents()))
 		r.settled(m.documents())
-		r.requireClusterToBe(m, strangers)
+		r.requireClusterToBe(m, bystanders)
 	})
 }
 
-// applyWithFailures may fail. Each request's fate follows from the seed, its address and how often
-// it was sent, and so not from the order in which parallel requests arrive.
-func (r *rig) applyWithFailures(seed uint64, m model) {
+// withFailures runs an apply whose requests may fail, or interrupt it. Each request's fate follows from
+// the seed, its address and how often it was sent, and not from the order in which requests arrive.
+func (r *rig) withFailures(seed uint64, apply func(context.Context) error) {
 	ctx, interrupt := context.WithCancel(r.Context())
 	defer interrupt()
 	var mu sync.Mutex
@@ -97,16 +99,17 @@ func (r *rig) applyWithFailures(seed uint64, m model) {
 			server.ServeHTTP(w, request.WithContext(r.Context()))
 		}
 	})
-	r.Logf("apply: %v", r.apply(ctx, m.documents()))
+	r.Logf("apply: %v", apply(ctx))
 	// A write that was abandoned must not land after the next step has begun.
 	r.proxy.Intercept(func(http.ResponseWriter, *http.Request, http.Handler) { testcluster.Drop() })
 	r.proxy.CloseClientConnections()
 	inFlight.Lock()
 	defer inFlight.Unlock()
+	r.proxy.Intercept(nil)
 }
 
 // requireClusterToBe compares each object with one that is created afresh from its manifest.
-func (r *rig) requireClusterToBe(m model, strangers map[slot]string) {
+func (r *rig) requireClusterToBe(m model, bystanders map[slot]string) {
 	r.Helper()
 	expected := maps.Clone(m)
 	for _, kind := range kinds {
@@ -114,9 +117,9 @@ func (r *rig) requireClusterToBe(m model, strangers map[slot]string) {
 		check.NoError(r, err)
 		for _, live := range list.Items {
 			s := slot{kind, live.GetName()}
-			if version, isStranger := strangers[s]; isStranger {
+			if version, isBystander := bystanders[s]; isBystander {
 				check.Equal(r, live.GetResourceVersion(), version)
-				delete(strangers, s)
+				delete(bystanders, s)
 				continue
 			}
 			if expected[s] == "" {
@@ -129,7 +132,7 @@ func (r *rig) requireClusterToBe(m model, strangers map[slot]string) {
 			delete(expected, s)
 		}
 	}
-	check.Equal(r, len(expected)+len(strangers), 0)
+	check.Equal(r, len(expected)+len(bystanders), 0)
 }
 
 // substance leaves out what is allocated, and the entries that the manifest lacks but a hand edit
