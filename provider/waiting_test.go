@@ -38,9 +38,8 @@ func TestAnErrorSaysWhyObjectsAreNotReady(t *testing.T) {
 
 	s.profile("wait = true\ntimeouts { update = \"6s\" }")
 	output := s.applyFails("timed out",
-		"Deployment/$NS/web is not ready", "container app cannot pull its image (ErrImagePull), app:typo: app:typo: not found",
+		"Deployment/$NS/web is not ready", `container app cannot pull "app:typo" (ErrImagePull): app:typo: not found`,
 		"Deployment/$NS/big is not ready", "PersistentVolumeClaim/$NS/data is not ready", "no persistent volumes available")
-	t.Log(output)
 	check.Equal(t, strings.Count(output, "exceeded quota: small"), 1)
 }
 
@@ -53,7 +52,6 @@ func TestAFailedJobIsExplainedWithTheCommandForItsLogs(t *testing.T) {
 	s.patch(pod, "status: {phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 3, reason: Error, message: the last log line}}}]}", "--subresource=status")
 	output := wait().Output()
 	s.says(output, "Job/$NS/migrate: it has failed", "container app exited with code 3", fmt.Sprintf("kubectl logs -n $NS %s -c app", strings.TrimPrefix(pod, "pod/")))
-	t.Log(output)
 	check.Lacks(t, output, "the last log line")
 	check.Equal(t, strings.Count(output, "BackoffLimitExceeded"), 1)
 }

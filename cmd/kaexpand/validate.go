@@ -78,14 +78,11 @@ func textsOf(arguments profile.Arguments, loaded *profile.Profile) (texts []mani
 }
 
 func unusedValues(arguments profile.Arguments, loaded *profile.Profile) ([]string, error) {
-	if arguments.Chart != nil {
-		return nil, nil // A chart's values are checked by its schema.
-	}
 	arguments.Values = append(slices.Clip(arguments.Values), profile.Text{Name: "sensitive values", Value: arguments.SensitiveValues})
 	var templates validate.Templates
 	merged := arguments.MergedParameters
 	if loaded.Declared != nil {
-		templates.Texts, templates.Defaults = loaded.Declared.Templates()
+		templates.Chart, templates.Defaults = loaded.Declared.Templates()
 		if arguments.Source == "" {
 			merged = arguments.ChartValues
 		}
@@ -112,9 +109,9 @@ func unusedValues(arguments profile.Arguments, loaded *profile.Profile) ([]strin
 			return nil, nil
 		}
 		if file.Text != nil {
-			templates.Texts = append(templates.Texts, file.Text)
+			templates.Source = append(templates.Source, file.Text)
 		} else if !file.Manifest {
-			templates.Texts = append(templates.Texts, file.Data)
+			templates.Source = append(templates.Source, file.Data)
 		}
 	}
 	return validate.UnusedValues(values, templates), nil

@@ -4,6 +4,7 @@ import (
 	"debug/buildinfo"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
@@ -47,6 +48,20 @@ func TestValidateFindsAFieldInAKustomizationsPatch(t *testing.T) {
 		"src/patch.yaml":         configMap("a", "w") + "immutible: true\n",
 	})
 	s.fails("src/patch.yaml:6: ConfigMap/a: immutible: unknown field; did you mean immutable?", "src", "--validate")
+}
+
+func TestValidateChecksAChartsHooksAndValues(t *testing.T) {
+	s := newShell(t, check.Files{
+		"chart/Chart.yaml":            "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, alias: store, condition: withStore}]}",
+		"chart/values.yaml":           "replicas: 1",
+		"chart/templates/hook.yaml":   "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, annotations: {helm.sh/hook: pre-install}}\ndata: {k: {{ .Values.replicas }}}",
+		"chart/charts/db/Chart.yaml":  "{apiVersion: v2, name: db, version: 1.0.0}",
+		"chart/charts/db/values.yaml": "size: 1",
+		"values.yaml":                 "{replica: 2, withStore: true, store: {size: 2, sise: 3}, global: {any: thing}}",
+	})
+	output := s.fails("chart/templates/hook.yaml: ConfigMap/a: data[k]: must be a string", "--chart=chart", "-f", "values.yaml", "--validate")
+	check.Contains(t, output, "the value replica; did you mean replicas?", "the value store.sise; did you mean size?")
+	check.Equal(t, strings.Count(output, "no template uses"), 2)
 }
 
 func TestOnlyKaexpandLinksTheValidators(t *testing.T) {

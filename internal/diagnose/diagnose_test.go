@@ -73,7 +73,11 @@ func TestADeploymentIsExplainedByWhatItOwns(t *testing.T) {
 			warning("web-2-a", "Failed", `Failed to pull image "app:2": docker.io/library/app:2: not found`),
 			warning("web-2-a", "Failed", "Error: ErrImagePull"),
 			warning("web-2-a", "Failed", "Error: ImagePullBackOff"),
-		}, "Pod web-2-a and 1 more: container app cannot pull its image (ImagePullBackOff), app:2: docker.io/library/app:2: not found"},
+		}, `Pod web-2-a and 1 more: container app cannot pull "app:2" (ImagePullBackOff): docker.io/library/app:2: not found`},
+		"a failed pull that the status does not show yet": {[]*object{
+			pod("web-2-a", "web-2", container("state: {waiting: {reason: ContainerCreating}}")),
+			warning("web-2-a", "Failed", `Failed to pull image "app:2": denied`),
+		}, `Pod web-2-a: event (Failed): Failed to pull image "app:2": denied`},
 		"a crash loop": {[]*object{
 			pod("web-2-a", "web-2", container(crashing)),
 			pod("web-2-b", "web-2", container("restartCount: 3, state: {terminated: {exitCode: 1, reason: Error}}")),
@@ -183,6 +187,16 @@ func TestACauseThatSeveralObjectsShareIsGivenOnce(t *testing.T) {
 	check.Equal(t, diagnose.Explain(subjects, evidence, options), [][]string{
 		{"event (FailedCreate): " + fmt.Sprintf(overQuota, "a")}, {"The cause is the same as for Job/shop/a."}, nil, nil,
 	})
+}
+
+func TestAGeneratedChecksumWithholdsNoMessage(t *testing.T) {
+	generated := func(path string) map[string]any {
+		return build("apps/v1 Deployment", "web", "", fmt.Sprintf(`metadata: {annotations: {kubeapply/generated: %q}},
+  spec: {template: {metadata: {annotations: {checksum: 0123456789}}, spec: {hostname: a-generated-name}}}`, path)).Object
+	}
+	check.Equal(t, diagnose.MayQuoteSecret(generated(`{"spec.template.metadata.annotations.checksum": ""}`)), false)
+	check.Equal(t, diagnose.MayQuoteSecret(generated(`{"spec.template.spec.hostname": ""}`)), true)
+	check.Equal(t, diagnose.SecretsIn(generated(`{"spec.template.spec.hostname": ""}`)), []string{"a-generated-name"})
 }
 
 func TestASecretsValuesAreMaskedInBothEncodings(t *testing.T) {

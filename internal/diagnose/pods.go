@@ -30,14 +30,15 @@ func (in index) podCauses(o *object) []cause {
 			causes = append(causes, c)
 		}
 	}
+	// The status says the same as these Events, and is more recent.
 	causes = append(causes, in.eventCauses(o, causes, func(event corev1.Event) bool {
-		switch event.Reason {
-		case "FailedScheduling":
-			return scheduled.Status == "" && pod.Spec.NodeName == "" // The condition is more recent.
-		case "BackOff":
-			return false
+		switch {
+		case event.Reason == "FailedScheduling":
+			return scheduled.Status == "" && pod.Spec.NodeName == ""
+		case event.Reason == "BackOff" || isAboutPulling(event):
+			return isWarning(event) && len(causes) == 0
 		}
-		return isWarning(event) && !isAboutPulling(event)
+		return isWarning(event)
 	})...)
 	for _, volume := range pod.Spec.Volumes {
 		if source := volume.PersistentVolumeClaim; source != nil {
@@ -96,8 +97,10 @@ func (in index) containerCause(o *object, pod corev1.Pod, status corev1.Containe
 		return c, false
 	case waiting.Reason == "ErrImagePull" || waiting.Reason == "ImagePullBackOff":
 		// A pod alternates between the two reasons, and only its Events keep the registry's answer.
-		state, more = withReason("cannot pull its image", waiting.Reason), ", "+spec.Image
 		c.key, c.message = "pull "+spec.Image, cmp.Or(in.pullFailure(o, spec.Image), waiting.Message)
+		c.summary = withReason("a container cannot pull its image", waiting.Reason)
+		c.detail = withReason(fmt.Sprintf("container %s cannot pull %q", spec.Name, spec.Image), waiting.Reason)
+		return c, true
 	case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}, waiting.Reason):
 		state = withReason("cannot start", waiting.Reason)
 		c.key, c.message = messageKey(o, waiting.Reason, waiting.Message), waiting.Message

@@ -39,29 +39,14 @@ func SecretsIn(content map[string]any) []string {
 		}
 	} else if manifest.HasMasked(content) && !manifest.IsSecret(content) {
 		_, masked := manifest.Mask(nil, content)
-		values = differing(content, masked)
+		shown := tree.Leaves(masked)
+		for path, value := range tree.Leaves(content) {
+			if text, ok := value.(string); ok && shown[path] != nil && shown[path] != value {
+				values = append(values, text)
+			}
+		}
 	}
 	return slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
-}
-
-func differing(value, masked any) (texts []string) {
-	switch value := value.(type) {
-	case map[string]any:
-		others, _ := masked.(map[string]any)
-		for key, child := range value {
-			texts = append(texts, differing(child, others[key])...)
-		}
-	case []any:
-		others, _ := masked.([]any)
-		for i, child := range value {
-			texts = append(texts, differing(child, tree.At(others, i))...)
-		}
-	case string:
-		if value != masked {
-			return []string{value}
-		}
-	}
-	return texts
 }
 
 // mask replaces each secret in a message. The longest goes first, since it may hold another.

@@ -123,7 +123,8 @@ const withheld = " (details are withheld, since they may quote a secret)"
 func wordErrors(o *manifest.Object, errs field.ErrorList) []finding {
 	findings := make([]finding, len(errs))
 	for i, err := range errs {
-		if err.BadValue != nil && !isScalar(reflect.TypeOf(err.BadValue)) {
+		// For a wrong type, the validator gives the name of the type as the value.
+		if err.Type == field.ErrorTypeTypeInvalid || err.BadValue != nil && !isScalar(reflect.TypeOf(err.BadValue)) {
 			err.BadValue = field.OmitValueType{}
 		}
 		findings[i] = finding{field: strings.TrimPrefix(err.Field, "<nil>"), text: fmt.Sprintf("%.600s", strings.Replace(err.ErrorBody(), err.Field+" in body ", "", 1))}

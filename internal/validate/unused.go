@@ -12,8 +12,8 @@ import (
 
 // Templates is what a profile's values could be used by.
 type Templates struct {
-	// Texts holds every file that may run as a template.
-	Texts [][]byte
+	// Source and Chart hold every file of theirs that may run as a template.
+	Source, Chart [][]byte
 	// Defaults holds a chart's own values. A key that is among them counts as used.
 	Defaults map[string]any
 }
@@ -22,7 +22,7 @@ type Templates struct {
 // are. It goes by the names in the templates, and stays silent wherever a map is used as a whole.
 func UnusedValues(values map[string]any, templates Templates) (warnings []string) {
 	u := usage{named: map[string]bool{}, whole: map[string]bool{}}
-	for _, text := range templates.Texts {
+	for _, text := range templates.Chart {
 		u.read(string(plaintext.Decode(text)))
 	}
 	// A chart may run a value as a template.
@@ -32,6 +32,10 @@ func UnusedValues(values map[string]any, templates Templates) (warnings []string
 		}
 		return nil
 	})
+	delete(u.whole, parameters) // A chart has no such field, and passes its data on all the time.
+	for _, text := range templates.Source {
+		u.read(string(plaintext.Decode(text)))
+	}
 	if u.whole[parameters] {
 		return nil
 	}

@@ -25,7 +25,7 @@ func TestAValueIsUnusedOnlyIfNoTemplateCanReadIt(t *testing.T) {
 		"all parameters":           {template: "{{ .Parameters | toJson }}", values: "a: 1"},
 		"all data":                 {template: "{{ . | toYaml }}", values: "a: 1"},
 		"another dot":              {template: "{{ with .Parameters.labels }}{{ toYaml . }}{{ end }}", values: "other: 1", want: "other"},
-		"a chart's default":        {values: "web: {port: 1, prot: 2}", defaults: "web: {port: 0}", want: "web.prot; did you mean port?"},
+		"a chart's default":        {template: "{{ toYaml . }}", values: "web: {port: 1, prot: 2}", defaults: "web: {port: 0}", want: "web.prot; did you mean port?"},
 		"a mere word":              {template: `{{ printf "%s" "db" }}{{ .Parameters.db.host }}`, values: "db: {port: 1}", want: "db.port"},
 		"a chart's open map":       {values: "podLabels: {a: b}", defaults: "podLabels: {}"},
 		"a value that a value has": {template: "{{ tpl .Values.text . }}", values: "{text: '{{ .Values.host }}', host: a}"},
@@ -37,7 +37,11 @@ func TestAValueIsUnusedOnlyIfNoTemplateCanReadIt(t *testing.T) {
 				values, _ := value.(map[string]any)
 				return values
 			}
-			warnings := validate.UnusedValues(decode(c.values), validate.Templates{Texts: [][]byte{[]byte(c.template)}, Defaults: decode(c.defaults)})
+			templates := validate.Templates{Source: [][]byte{[]byte(c.template)}, Defaults: decode(c.defaults)}
+			if c.defaults != "" {
+				templates.Source, templates.Chart = nil, templates.Source
+			}
+			warnings := validate.UnusedValues(decode(c.values), templates)
 			check.Equal(t, strings.TrimPrefix(strings.Join(warnings, "\n"), "no template uses the value "), c.want)
 		})
 	}
