@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-pages=(index.md resources/profile.md)
+pages=(index.md resources/profile.md data-sources/object.md)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
