@@ -79,6 +79,7 @@ func (s *Server) GetProviderSchema(ctx context.Context, request *tfprotov5.GetPr
 	response, err := s.GRPCProviderServer.GetProviderSchema(ctx, request)
 	if err == nil {
 		response.ServerCapabilities.PlanDestroy = true
+		response.ServerCapabilities.MoveResourceState = true
 	}
 	return response, err
 }

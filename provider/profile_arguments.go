@@ -96,6 +96,7 @@ func objectsHash(raw block, loaded *profile.Profile) string {
 func (c *config) engineProfile(raw block, loaded *profile.Profile) cluster.Profile {
 	return cluster.Profile{
 		Objects:      loaded.Objects,
+		Release:      loaded.Release,
 		Namespace:    raw.text("namespace"),
 		Policy:       manifest.Policy(raw.text("deletion_policy")),
 		ManualEdits:  raw.text("manual_edits"),

@@ -42,7 +42,7 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 	if err != nil {
 		return err
 	}
-	wanted := cluster.Profile{Objects: loaded.Objects, Namespace: a.namespace}
+	wanted := cluster.Profile{Objects: loaded.Objects, Release: loaded.Release, Namespace: a.namespace}
 	a.status.Progress("Connecting", 0, 0)
 	plan, err := target.Plan(ctx, wanted, cluster.Inventory{})
 	a.status.Done()
@@ -50,7 +50,11 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 		return err
 	}
 	for _, change := range plan.Changes {
-		if err := cli.PrintDiff(change.Diff(display).Text); err != nil {
+		text := change.Diff(display).Text
+		if change.Action == cluster.Run {
+			text = plaintext.Line(change.Name()+": "+text) + "\n"
+		}
+		if err := cli.PrintDiff(text); err != nil {
 			return err
 		}
 	}

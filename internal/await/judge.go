@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/waitfor"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -74,7 +75,7 @@ func builtInVerdict(o *Object, waited time.Duration) verdict {
 	if why != "" && o.isSecret() {
 		why = "its status says so" + kube.Withheld
 	}
-	if failed && kinds.IsJob(o.ID) {
+	if failed && kinds.IsJob(o.ID) && manifest.Annotation(o.Manifest, release.AnnotationHook) == "" {
 		why += "; to run it again, delete it or change its manifest"
 	}
 	return verdict{why: why, failed: failed}

@@ -10,6 +10,8 @@ func Object(f Facts) Step {
 	switch {
 	case f.Wanted == nil:
 		return f.removed()
+	case f.Wanted.Hook != nil:
+		return f.hook()
 	case !f.Read && f.unchangedByRecord():
 		return Step{Action: Skip}
 	case f.Unreadable && !f.Changed():

@@ -52,6 +52,8 @@ type Wanted struct {
 	RemovesItself bool
 	// PlannedInPlace says that this run has shown a plan in which the object is not recreated.
 	PlannedInPlace bool
+	// Hook is set if the object is a chart's hook that this apply runs.
+	Hook *Hook
 }
 
 // Live is what matters of the object in the cluster.
@@ -63,6 +65,8 @@ type Live struct {
 	// StillDeclared says that the profile declares this very object under another identity, as when
 	// its kind has moved to another API group.
 	StillDeclared bool
+	// IsHook says that the live object is annotated as a chart's hook.
+	IsHook bool
 }
 
 // Comparison is what is known of the difference between the manifest and the live object.
@@ -103,6 +107,8 @@ type Entry struct {
 	RanIn string `json:"ranIn,omitempty"`
 	// Resolved says that the object was applied with values that a chart generated or looked up.
 	Resolved bool `json:"resolved,omitempty"`
+	// Hook marks what a chart's hook has left. It is neither compared nor repaired.
+	Hook bool `json:"hook,omitempty"`
 	// Inherited marks an entry from Segment's provider, whose ID has the namespace as it was written.
 	Inherited bool `json:"inherited,omitempty"`
 }

@@ -36,6 +36,16 @@ func (r *Release) Hooks(event Event) []Hook {
 	return hooks
 }
 
+// Hash identifies the manifests of the chart's objects and hooks. Like theirs, it covers no secret value.
+func (r *Release) Hash() string {
+	hashes := []string{r.HooksHash()}
+	for _, object := range r.Objects {
+		hashes = append(hashes, object.Hash()+object.ID.Namespace)
+	}
+	slices.Sort(hashes)
+	return manifest.Digest(hashes)
+}
+
 // HooksHash identifies the manifests of the hooks that can run. It is "" if there are none.
 func (r *Release) HooksHash() string {
 	var hashes []string

@@ -50,13 +50,16 @@ type applier struct {
 	journal     *journal
 	waiter      *await.Waiter
 	sideEffects sideEffects
+	progress    releaseProgress
 	// namespaces holds, by name, the function that creates a missing namespace once.
 	namespaces sync.Map
 }
 
 func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
-	if err := a.applyWaves(ctx); err != nil {
-		return nil, err
+	for _, phase := range []func(context.Context) error{a.startRelease, a.applyWaves, a.finishRelease} {
+		if err := phase(ctx); err != nil {
+			return nil, err
+		}
 	}
 	outputs, err := a.awaitOutputs(ctx)
 	if err != nil {
@@ -77,6 +80,10 @@ func (a *applier) applyWaves(ctx context.Context) error {
 			continue
 		}
 		if err := a.awaitReady(ctx, unchecked); err != nil {
+			return err
+		}
+		selected, err := a.hooksBefore(ctx, selected)
+		if err != nil {
 			return err
 		}
 		a.prepareWait(ctx, batch.Filter(selected, a.isAwaited))

@@ -22,6 +22,8 @@ const (
 	Delete   Action = "delete"
 	// Orphan takes an object out of the profile and leaves it in the cluster.
 	Orphan Action = "orphan"
+	// Run creates a chart's hook, and waits for it if it is a Job or a Pod.
+	Run Action = "run"
 )
 
 // Change is one object's part of a plan. Its methods mask secrets.
@@ -38,7 +40,9 @@ type Change struct {
 	content map[string]any
 	// perhaps marks a Recreate that the apply makes an update if it can.
 	perhaps bool
-	reason  string
+	// replaces marks a Run that first deletes what the hook's last run has left.
+	replaces bool
+	reason   string
 }
 
 // changeOf shows the step of a declared object.
@@ -49,19 +53,21 @@ func changeOf(it *item, step decide.Step, sides ssa.Diff) Change {
 	return Change{ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason}
 }
 
-// Name is kubectl's name for the object, or its ID for a removal.
+// Name is kubectl's name for the object, or its ID for a removal or a hook.
 func (c Change) Name() string {
-	if c.Action == Delete || c.Action == Orphan {
+	if c.Action == Delete || c.Action == Orphan || c.Action == Run {
 		return c.ID.String()
 	}
 	return c.ID.KubectlName()
 }
 
-// Diff returns the change as a unified diff, or as a phrase for a removal.
+// Diff returns the change as a unified diff, or as a phrase for a removal or a hook.
 func (c Change) Diff(options diff.Options) diff.Result {
 	switch c.Action {
 	case Delete:
 		return diff.Result{Text: "TO BE DELETED"}
+	case Run:
+		return diff.Result{Text: "TO BE RUN: " + c.reason}
 	case Orphan:
 		return diff.Result{Text: "TO BE REMOVED from Terraform, and left in the cluster: " + c.reason}
 	}
@@ -90,7 +96,7 @@ func (c Change) Summary() string {
 
 func (c Change) risks() []risk.Risk {
 	var risks []risk.Risk
-	if c.Action == Delete || c.Action == Recreate {
+	if c.Action == Delete || c.Action == Recreate || c.replaces {
 		risks = risk.OfDeleting(c.ID.Key)
 	}
 	if c.after == nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -33,6 +34,8 @@ type Options struct {
 // Profile is the objects that are wanted, and how they are to be applied.
 type Profile struct {
 	Objects []*manifest.Object
+	// Release is set if some of the objects come from a chart. It also has the chart's hooks.
+	Release *release.Release
 	// Namespace is for the namespaced objects that name none. "" means the connection's.
 	Namespace string
 	// Policy is for the objects that name none. "" means manifest.PolicyDelete.

@@ -32,7 +32,7 @@ func (w *work) factsOf(it *item) decide.Facts {
 	facts.Recorded = it.recorded
 	facts.Wanted = &decide.Wanted{
 		Hash: it.hash, HashIsPartial: it.hashIsPartial(), MayRecreate: it.object.Directives.Recreate, RemovesItself: it.removesItself(),
-		ManualEdits: w.manualEditsOf(it),
+		ManualEdits: w.manualEditsOf(it), Hook: w.hookFacts(it),
 	}
 	return facts
 }
@@ -64,7 +64,7 @@ func withLive(facts decide.Facts, live *kube.Object) decide.Facts {
 	if live != nil {
 		facts.Live = &decide.Live{
 			UID: string(live.GetUID()), Hash: ssa.Annotation(live, manifest.AnnotationHash), Fingerprint: ssa.Fingerprint(live),
-			Claims: claimsOf(live), Policy: manifest.Policy(ssa.Annotation(live, manifest.AnnotationDeletionPolicy)),
+			Claims: claimsOf(live), IsHook: isHook(live), Policy: manifest.Policy(ssa.Annotation(live, manifest.AnnotationDeletionPolicy)),
 		}
 	}
 	return facts

@@ -22,13 +22,16 @@ type Inventory struct {
 	// unfinished marks a failed apply, so that the next plan is not empty.
 	unfinished bool
 	entries    []decide.Entry
+	// release is nil unless a chart has been installed, or a helm_release has been moved here.
+	release *decide.ReleaseEntry
 }
 
 type inventoryJSON struct {
-	Version    int            `json:"version"`
-	Profile    string         `json:"profile"`
-	Unfinished bool           `json:"unfinished,omitempty"`
-	Objects    []decide.Entry `json:"objects"`
+	Version    int                  `json:"version"`
+	Profile    string               `json:"profile"`
+	Unfinished bool                 `json:"unfinished,omitempty"`
+	Objects    []decide.Entry       `json:"objects"`
+	Release    *decide.ReleaseEntry `json:"release,omitempty"`
 }
 
 // NewInventory returns the empty inventory of a new profile, which has a random ID.
@@ -61,11 +64,11 @@ func ParseInventory(text string) (Inventory, error) {
 	if stored.Version != inventoryVersion {
 		return Inventory{}, fmt.Errorf("the inventory in the state has format %d, which this release cannot read; upgrade the provider", stored.Version)
 	}
-	return Inventory{profile: stored.Profile, unfinished: stored.Unfinished, entries: stored.Objects}, nil
+	return Inventory{profile: stored.Profile, unfinished: stored.Unfinished, entries: stored.Objects, release: stored.Release}, nil
 }
 
 func (i Inventory) String() string {
-	text, _ := json.Marshal(inventoryJSON{Version: inventoryVersion, Profile: i.profile, Unfinished: i.unfinished, Objects: i.entries})
+	text, _ := json.Marshal(inventoryJSON{Version: inventoryVersion, Profile: i.profile, Unfinished: i.unfinished, Objects: i.entries, Release: i.release})
 	return string(text)
 }
 
@@ -77,11 +80,11 @@ func (i Inventory) Inherited() bool {
 	return slices.ContainsFunc(i.entries, func(e decide.Entry) bool { return e.Inherited })
 }
 
-// Hashes maps each object's ID to the hash of the manifest that was applied.
+// Hashes maps each object's ID to the hash of the manifest that was applied. Hooks are left out.
 func (i Inventory) Hashes() map[string]string {
 	hashes := make(map[string]string, len(i.entries))
 	for _, e := range i.entries {
-		if e.UID != decide.Unconfirmed {
+		if e.UID != decide.Unconfirmed && !e.Hook {
 			hashes[e.ID.String()] = e.Hash
 		}
 	}

@@ -25,6 +25,8 @@ type item struct {
 	uses []*item
 	// uid is the UID that the live object has or will have, or "" while that is unknown.
 	uid string
+	// hook is nil for an ordinary object.
+	hook *hookRun
 }
 
 func newItem(o *manifest.Object) *item {
@@ -66,6 +68,9 @@ func (it *item) hashIsPartial() bool {
 }
 
 func (it *item) name() string {
+	if it.hook != nil {
+		return fmt.Sprintf("%s: the %s hook %s", it.object.Origin, it.hook.event, it.id.Ref())
+	}
 	return fmt.Sprintf("%s: %s", it.object.Origin, it.id.Ref())
 }
 

@@ -22,6 +22,7 @@ type journal struct {
 	profile string
 	entries map[manifest.Key]decide.Entry
 	events  []string
+	release *decide.ReleaseEntry
 	// deleted holds the UIDs of the objects that the apply has deleted.
 	deleted map[types.UID]bool
 	// taken holds the earlier claims on the objects that the apply adopts from another profile.
@@ -32,7 +33,7 @@ type journal struct {
 
 func newJournal(inventory Inventory) *journal {
 	j := &journal{
-		profile: inventory.profile, entries: map[manifest.Key]decide.Entry{}, deleted: map[types.UID]bool{},
+		profile: inventory.profile, release: inventory.release, entries: map[manifest.Key]decide.Entry{}, deleted: map[types.UID]bool{},
 		taken: map[manifest.ID]decide.Claims{}, running: map[*item]*kube.Object{},
 	}
 	for _, e := range inventory.entries {
@@ -74,7 +75,7 @@ func (j *journal) recordUnconfirmed(it *item) {
 }
 
 func (it *item) entry(uid string) decide.Entry {
-	return decide.Entry{ID: it.id, UID: uid, Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave}
+	return decide.Entry{ID: it.id, UID: uid, Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave, Hook: it.hook != nil}
 }
 
 func (j *journal) recordTaken(id manifest.ID, earlier decide.Claims) {
@@ -90,6 +91,12 @@ func (j *journal) recordDeleted(uid types.UID) {
 func (j *journal) hasDeleted(uid types.UID) bool {
 	defer j.lock()()
 	return j.deleted[uid]
+}
+
+func (j *journal) has(id manifest.ID) bool {
+	defer j.lock()()
+	_, has := j.entries[id.Key]
+	return has
 }
 
 // drop takes an object out of the inventory.
@@ -127,6 +134,7 @@ func (j *journal) inventory(unfinished bool) Inventory {
 	entries := slices.SortedFunc(maps.Values(j.entries), func(x, y decide.Entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
 	for i := range entries {
 		entries[i].SharedWith = nil // That was true of this run only.
+		entries[i].Moved = entries[i].Moved && !entries[i].Hook
 	}
-	return Inventory{profile: j.profile, unfinished: unfinished, entries: entries}
+	return Inventory{profile: j.profile, unfinished: unfinished, entries: entries, release: j.release}
 }

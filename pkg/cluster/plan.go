@@ -50,14 +50,14 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	}
 	p := &planner{work: w, changes: map[*item]Change{}, ownRules: map[kinds.Rule]bool{}}
 	p.plan.Hashes = w.hashes()
-	p.plan.Pending = inventory.unfinished || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes()) ||
+	p.plan.Pending = inventory.unfinished || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes()) || w.releasePending() ||
 		slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return e.Standing == decide.Unlisted })
 	if profile.NoDiff {
 		err = p.planFromHashes(ctx)
 	} else {
 		err = p.planFromCluster(ctx)
 	}
-	if err := errors.Join(err, p.listChanges()); err != nil {
+	if err := errors.Join(err, p.listChanges(), p.planHooks(ctx)); err != nil {
 		return nil, err
 	}
 	for _, output := range profile.Outputs {

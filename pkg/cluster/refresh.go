@@ -18,8 +18,9 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	if _, err := c.client.Server(); err != nil {
 		return inventory, err
 	}
-	// An inherited entry has no fingerprint, so there is nothing to learn about it.
-	own := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.Inherited })
+	// An inherited entry has no fingerprint, so there is nothing to learn about it. What a hook has
+	// left matters only if it is not known to exist.
+	own := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.Inherited && (!e.Hook || e.UID == decide.Unconfirmed) })
 	reading, err := c.client.ReadMetadata(ctx, entryIDs(own))
 	if err != nil {
 		return inventory, err

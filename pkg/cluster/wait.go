@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/await"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
@@ -10,15 +11,23 @@ import (
 )
 
 func (w *work) newWaiter() *await.Waiter {
-	manifests := make([]map[string]any, len(w.items))
-	for i, it := range w.items {
+	items := w.items
+	if w.release != nil {
+		items = slices.Concat(items, w.release.hooks)
+	}
+	manifests := make([]map[string]any, len(items))
+	for i, it := range items {
 		manifests[i] = it.content
 	}
 	return await.New(w.client, manifests, w.options.Progress)
 }
 
 func (it *item) waitRule() waitfor.Rule {
-	rule, _ := waitfor.ParseRule(it.object.Directives.WaitFor) // manifest.Parse has checked it, unless there is none.
+	text := it.object.Directives.WaitFor
+	if text == "" && it.hook != nil {
+		text = hookWaitFor(it.id)
+	}
+	rule, _ := waitfor.ParseRule(text) // manifest.Parse has checked it, unless there is none.
 	rule.Never = rule.Never || it.object.Directives.Mode == manifest.ModeAbsent
 	return rule
 }

@@ -29,12 +29,15 @@ type work struct {
 	// crds holds the profile's own CRDs by the kind that they define.
 	crds  map[string]map[string]any
 	notes notes
+	// release is nil if the profile has no chart.
+	release *releaseWork
 }
 
 func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Inventory) (*work, error) {
-	if len(profile.Objects) == 0 && len(inventory.entries) > 0 && !profile.AllowEmpty {
+	prunable := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.Hook || profile.Release == nil })
+	if len(profile.Objects) == 0 && len(prunable) > 0 && !profile.AllowEmpty {
 		return nil, fmt.Errorf("the profile expands to no objects, which would prune the %s that it has; if that is meant, set allow_empty = true",
-			plaintext.Count(len(inventory.entries), "object"))
+			plaintext.Count(len(prunable), "object"))
 	}
 	namespace, err := c.client.DefaultNamespace()
 	if err != nil {
@@ -63,7 +66,7 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 			w.crds[kinds.DefinedBy(o.Content).GroupKind()] = o.Content
 		}
 	}
-	if err := w.scopeItems(ctx); err != nil {
+	if err := w.scopeItems(ctx, w.items); err != nil {
 		return nil, err
 	}
 	for _, it := range w.items {
@@ -73,11 +76,14 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 		return nil, err
 	}
 	for _, e := range inventory.entries {
-		if it := w.byKey[e.ID.Key]; it != nil {
-			it.recorded = &e
-		} else {
+		if it := w.byKey[e.ID.Key]; it == nil {
 			w.removed = append(w.removed, e)
+		} else if !e.Hook {
+			it.recorded = &e
 		}
+	}
+	if err := w.prepareRelease(ctx); err != nil {
+		return nil, err
 	}
 	w.announce()
 	return w, nil
@@ -85,7 +91,7 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 
 // scopeItems settles which objects are namespaced. It asks the server only about the kinds that
 // neither the inventory nor the profile's own CRDs know.
-func (w *work) scopeItems(ctx context.Context) error {
+func (w *work) scopeItems(ctx context.Context, items []*item) error {
 	namespaced := map[string]bool{}
 	for _, e := range w.inventory.entries {
 		namespaced[e.ID.GroupKind()] = e.ID.Namespace != ""
@@ -93,7 +99,7 @@ func (w *work) scopeItems(ctx context.Context) error {
 	for kind, crd := range w.crds {
 		namespaced[kind] = tree.String(crd, "spec", "scope") != "Cluster"
 	}
-	return batch.Each(batch.GroupBy(w.items, func(it *item) string { return it.id.GroupKind() }), func(ofKind []*item) error {
+	return batch.Each(batch.GroupBy(items, func(it *item) string { return it.id.GroupKind() }), func(ofKind []*item) error {
 		first := ofKind[0]
 		hasNamespace, known := namespaced[first.id.GroupKind()]
 		if !known {

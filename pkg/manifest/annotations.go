@@ -27,6 +27,8 @@ const (
 	AnnotationProfile = "kubeapply/profile"
 	// AnnotationSharedWith lists, with commas, the other profiles that declare the object.
 	AnnotationSharedWith = "kubeapply/shared-with"
+	// AnnotationRelease stands on one object of a chart that has hooks, and says how far they have come.
+	AnnotationRelease = "kubeapply/release"
 	// AnnotationHash holds the Hash of the manifest that was applied.
 	AnnotationHash = "kubeapply/hash"
 	// AnnotationSensitive keeps an object masked for as long as it holds a write-only value.
@@ -104,7 +106,7 @@ func readDirectives(id ID, content map[string]any) (d Directives, faulty string,
 			_, err = waitfor.ParseRule(value)
 		case AnnotationSensitive:
 			_, err = readSwitch(value)
-		case AnnotationPatched, AnnotationProfile, AnnotationSharedWith, AnnotationHash, AnnotationGenerated:
+		case AnnotationPatched, AnnotationProfile, AnnotationSharedWith, AnnotationRelease, AnnotationHash, AnnotationGenerated:
 		default:
 			if strings.HasPrefix(name, annotationPrefix) {
 				d.Unknown = append(d.Unknown, name)

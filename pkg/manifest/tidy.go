@@ -15,7 +15,7 @@ var (
 		"deletionGracePeriodSeconds", "managedFields", "selfLink",
 	}
 	bookkeeping = []string{
-		AnnotationProfile, AnnotationSharedWith, AnnotationHash, AnnotationPatched, AnnotationLastApplied,
+		AnnotationProfile, AnnotationSharedWith, AnnotationRelease, AnnotationHash, AnnotationPatched, AnnotationLastApplied,
 		"kustomization.kubestack.com/last-applied-config-gzip",
 		"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation",
 	}

@@ -1,0 +1,47 @@
+package decide
+
+import "github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+
+// Hook is what is wanted of an object that runs as a chart's hook.
+type Hook struct {
+	// DeleteBefore is the delete policy before-hook-creation.
+	DeleteBefore bool
+	// CreateOnly says that an object that exists is never written again.
+	CreateOnly bool
+	// Declared says that one of the profile's ordinary objects has the same identity.
+	Declared bool
+	// Repeated says that the same object has run as a hook earlier in this apply.
+	Repeated bool
+}
+
+const hookNotReplaced = "the hook of an earlier run would have to be deleted, but allow_deletes = false; " +
+	"delete it yourself, or set skip_hooks"
+
+// hook is the step for a hook whose turn has come. Its hash does not matter: it runs in any case.
+func (f Facts) hook() Step {
+	hook, runs := f.Wanted.Hook, kinds.Runs(f.ID)
+	step := Step{Claims: f.claimsAfterWrite()}
+	switch {
+	case !f.Read:
+		return Step{Needs: NeedsRead}
+	case f.Profile.NoDeletes && runs && hook.Repeated:
+		return Step{Action: Refuse, Reason: "it runs twice in this apply and would have to be deleted in between, but allow_deletes = false"}
+	case f.Live == nil:
+		step.Action = Create
+	case hook.CreateOnly, hook.Declared && !f.Live.IsHook:
+		step.Action = Skip
+	// Helm would delete whatever has the hook's name.
+	case !f.Live.IsHook && f.Recorded == nil && !kinds.HoldsOthers(f.ID):
+		return Step{Action: Refuse, Reason: "an object of that name exists and is not a hook; delete it if the hook is to replace it"}
+	case f.Comparison == Immutable:
+		return Step{Action: Refuse, Reason: "the live object cannot be changed in this way, and the hook's delete policy does not replace it; delete it yourself"}
+	// A Job or a Pod starts only when it is created, so it is replaced whatever its policy says.
+	case !runs && (!hook.DeleteBefore || hook.Declared || hook.Repeated && f.Profile.NoDeletes):
+		step.Action = Update
+	case f.Profile.NoDeletes:
+		return Step{Action: Refuse, Reason: hookNotReplaced}
+	default:
+		step.Action = Recreate
+	}
+	return step
+}

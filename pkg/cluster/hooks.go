@@ -1,0 +1,169 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// This file makes items of a chart's hooks, and plans them. hooks_run.go runs them.
+
+// hookRun is what makes an item a hook. An object that runs for two events is two items.
+type hookRun struct {
+	release.Hook
+	event release.Event
+	// repeated says that the same object runs earlier in the same apply.
+	repeated bool
+}
+
+// eventsOf has the events whose hooks run before and after the chart's objects are applied.
+var eventsOf = map[decide.Operation]struct{ pre, post release.Event }{
+	decide.Install:       {release.PreInstall, release.PostInstall},
+	decide.FinishInstall: {"", release.PostInstall},
+	decide.Upgrade:       {release.PreUpgrade, release.PostUpgrade},
+}
+
+func isHook(live *kube.Object) bool { return ssa.Annotation(live, release.AnnotationHook) != "" }
+
+func (w *work) prepareHooks(ctx context.Context) error {
+	r := w.release
+	for _, event := range release.Events {
+		for _, hook := range w.profile.Release.Hooks(event) {
+			it := newItem(hook.Object)
+			it.hook = &hookRun{Hook: hook, event: event}
+			r.hooks = append(r.hooks, it)
+		}
+	}
+	if err := w.scopeItems(ctx, r.hooks); err != nil {
+		return err
+	}
+	r.pre = batch.Filter(r.hooks, func(it *item) bool { return it.hook.event == eventsOf[r.operation].pre })
+	r.post = batch.Filter(r.hooks, func(it *item) bool { return it.hook.event == eventsOf[r.operation].post })
+
+	seen := map[manifest.Key]bool{}
+	for _, it := range slices.Concat(r.pre, r.post) {
+		it.hook.repeated, seen[it.id.Key] = seen[it.id.Key], true
+		if i := slices.IndexFunc(w.removed, func(e decide.Entry) bool { return e.ID.Key == it.id.Key }); i >= 0 {
+			it.recorded = new(w.removed[i])
+		}
+	}
+	return nil
+}
+
+// keepWhatHooksLeft spares the objects of hooks from pruning for as long as the profile has a chart,
+// even if the chart no longer has those hooks. Like Helm, it assumes that something still uses them.
+func (w *work) keepWhatHooksLeft() {
+	w.inventory.entries = slices.Clone(w.inventory.entries)
+	kept := map[manifest.Key]bool{}
+	for i, e := range w.inventory.entries {
+		becameHook := slices.ContainsFunc(w.release.hooks, func(it *item) bool { return it.id.Key == e.ID.Key })
+		if w.byKey[e.ID.Key] == nil && (e.Hook || becameHook) {
+			w.inventory.entries[i].Hook, kept[e.ID.Key] = true, true
+		}
+	}
+	w.removed = batch.Filter(w.removed, func(e decide.Entry) bool { return !kept[e.ID.Key] })
+}
+
+// hookFacts returns nil for an ordinary object.
+func (w *work) hookFacts(it *item) *decide.Hook {
+	if it.hook == nil {
+		return nil
+	}
+	return &decide.Hook{
+		DeleteBefore: it.hook.DeleteBefore, Repeated: it.hook.repeated,
+		CreateOnly: it.object.Directives.Mode == manifest.ModeCreateOnly, Declared: w.byKey[it.id.Key] != nil,
+	}
+}
+
+// hookWaitFor is what Helm waits for: a Job or a Pod to succeed, and nothing else.
+func hookWaitFor(id manifest.ID) string {
+	switch {
+	case kinds.IsJob(id):
+		return ""
+	case kinds.Runs(id):
+		return "jsonpath={.status.phase}=Succeeded"
+	}
+	return "none"
+}
+
+// planHooks has the server check the hooks that the apply runs, and puts them around the changes of
+// the other objects.
+func (p *planner) planHooks(ctx context.Context) error {
+	if p.release == nil {
+		return nil
+	}
+	hooks := slices.Concat(p.release.pre, p.release.post)
+	lives, err := p.client.ReadAll(ctx, idsOf(hooks))
+	if err != nil {
+		return err
+	}
+	runs := batch.GroupBy(hooks, func(it *item) manifest.Key { return it.id.Key })
+	err = batch.Each(runs, func(same []*item) error {
+		for _, it := range same {
+			if err := p.planHook(ctx, it, lives[it.id.Key]); err != nil {
+				return it.describe(lives[it.id.Key], err)
+			}
+		}
+		return nil
+	})
+
+	var before, after []Change
+	for _, same := range runs {
+		change, shown := p.changes[same[0]]
+		// An ordinary object of the same name has the one line that the ID can have.
+		if !shown || p.byKey[change.ID.Key] != nil {
+			continue
+		}
+		var events []string
+		for _, it := range same {
+			events = append(events, string(it.hook.event)+" hook")
+		}
+		change.reason = strings.Join(slices.Compact(events), "; ")
+		if slices.Contains(p.release.pre, same[0]) {
+			before = append(before, change)
+		} else {
+			after = append(after, change)
+		}
+	}
+	removals := slices.IndexFunc(p.plan.Changes, func(change Change) bool { return change.Action == Delete || change.Action == Orphan })
+	if removals < 0 {
+		removals = len(p.plan.Changes)
+	}
+	p.plan.Changes = slices.Concat(before, p.plan.Changes[:removals], after, p.plan.Changes[removals:])
+	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0
+	return err
+}
+
+// planHook shows the same whether or not an earlier Job is still there, since that can remove itself
+// between Terraform's two plans.
+func (p *planner) planHook(ctx context.Context, it *item, live *kube.Object) error {
+	v := preview{planner: p, it: it, found: p.memory.AsFound(it.id.Key, live), live: live}
+	step := decide.Object(withLive(p.factsOf(it), v.found))
+	switch {
+	case step.Action == decide.Refuse:
+		return errors.New(step.Reason)
+	case step.Action == decide.Skip:
+		return nil
+	case step.Action == decide.Update && !isHook(v.found) && it.recorded == nil:
+		p.notes.add(noteAdopted, it.id.Ref())
+	}
+	p.mu.Lock()
+	p.changes[it] = Change{ID: it.id, Action: Run, content: it.content, replaces: step.Action == decide.Recreate}
+	p.mu.Unlock()
+	if p.profile.NoDiff || it.hook.repeated {
+		return nil
+	}
+	if err := v.findTarget(ctx); err != nil {
+		return err
+	}
+	return v.checkCreate(ctx, p.desired(it, step.Claims))
+}

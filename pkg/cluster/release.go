@@ -1,0 +1,203 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// This file finds out whether an apply installs or upgrades a chart, in the same way for a plan and
+// for an apply. hooks.go shows and runs the hooks that follow from that.
+
+const noteDeleteHooks = "The chart's delete hooks will not run"
+
+// releaseWork is the part of a work that a chart adds.
+type releaseWork struct {
+	// entry is what the inventory will record once the hooks have succeeded.
+	entry decide.ReleaseEntry
+	// recorded says that the inventory has this release as installed.
+	recorded bool
+	// items are the chart's ordinary objects, in apply order.
+	items []*item
+	// inHelm has the objects in Helm's record of the release. It is nil if there is no record, and it
+	// is read only if the release is not recorded.
+	inHelm map[manifest.Key]*manifest.Object
+
+	operation decide.Operation
+	// hooks has the hooks of every event. pre and post are those that the operation runs.
+	hooks, pre, post []*item
+	// marked has the objects on which the apply notes how far it has come.
+	marked []*item
+}
+
+// prepareRelease sets w.release, if the profile has a chart.
+func (w *work) prepareRelease(ctx context.Context) (err error) {
+	chart, earlier := w.profile.Release, w.inventory.release
+	if chart == nil {
+		return w.noteMovedRelease(ctx)
+	}
+	r := &releaseWork{entry: decide.ReleaseEntry{Name: chart.Name, Namespace: w.profile.Namespace, Hash: chart.Hash()}}
+	r.items = batch.Filter(w.items, func(it *item) bool { return slices.Contains(chart.Objects, it.object) })
+	w.release = r
+	if err := checkMove(earlier, r.entry); err != nil {
+		return err
+	}
+	r.recorded = earlier != nil && earlier.Hash != "" && earlier.Name == r.entry.Name && earlier.Namespace == r.entry.Namespace
+	if !r.recorded {
+		if r.inHelm, err = w.readHelmRecord(ctx, r.entry); err != nil {
+			return err
+		}
+	}
+	if chart.HooksHash() != "" {
+		if r.operation, err = w.findOperation(ctx); err != nil {
+			return err
+		}
+	}
+	if !r.recorded || r.operation == decide.Install {
+		w.noteDeleteHooks()
+	}
+	if !r.recorded || r.operation != decide.NoOperation {
+		if err := w.prepareHooks(ctx); err != nil {
+			return err
+		}
+	}
+	w.keepWhatHooksLeft()
+	return nil
+}
+
+func (w *work) findOperation(ctx context.Context) (decide.Operation, error) {
+	r := w.release
+	facts := decide.ReleaseFacts{Recorded: r.recorded, Unfinished: w.inventory.unfinished, InHelm: r.inHelm != nil}
+	var err error
+	if facts.Witnesses, err = w.witnesses(ctx); err != nil {
+		return "", err
+	}
+	facts.Changed = r.recorded && w.inventory.release.Hash != r.entry.Hash
+	if operation := decide.Release(facts); operation != decide.NoOperation {
+		return operation, nil
+	}
+	if len(w.profile.Release.Hooks(release.PreUpgrade))+len(w.profile.Release.Hooks(release.PostUpgrade)) == 0 {
+		return decide.NoOperation, nil
+	}
+	if r.recorded {
+		facts.Changed, err = w.secretsChanged(ctx)
+	} else {
+		facts.Changed, err = w.changedSinceUnrecorded(ctx)
+	}
+	return decide.Release(facts), err
+}
+
+// isWitness leaves out what outlasts a release, what can exist before it, and what goes by itself.
+func (it *item) isWitness() bool {
+	directives := it.object.Directives
+	return directives.Policy != manifest.PolicyOrphan && directives.Mode == "" &&
+		!kinds.HoldsOthers(it.id) && !kinds.ComesWithNamespace(it.id.Key) && !it.removesItself()
+}
+
+// witnesses also chooses the objects to mark.
+func (w *work) witnesses(ctx context.Context) ([]decide.Witness, error) {
+	r := w.release
+	items := batch.Filter(r.items, (*item).isWitness)
+	r.marked = slices.Clone(items[:min(len(items), 1)])
+	// One object that the refresh has found in place shows that a recorded release still exists.
+	if r.recorded && slices.ContainsFunc(items, func(it *item) bool { return it.wasApplied() && !it.recorded.Moved }) {
+		return []decide.Witness{{Recorded: true, Exists: true}}, nil
+	}
+
+	found, err := w.readAsFound(ctx, items)
+	witnesses := make([]decide.Witness, len(items))
+	var existing []*item
+	for i, it := range items {
+		witnesses[i].Recorded = it.wasApplied()
+		// A pre-install hook may have had the same name.
+		if live := found[it]; live != nil && !isHook(live) {
+			witnesses[i].Exists, witnesses[i].Mark = true, decide.Mark(ssa.Annotation(live, manifest.AnnotationRelease))
+			byHelm := func(content map[string]any) bool {
+				return release.InstalledByHelm(content, r.entry.Name, r.entry.Namespace)
+			}
+			witnesses[i].ByHelm = byHelm(live.Object) && (r.inHelm != nil || !byHelm(it.content))
+			if len(existing) == 0 || witnesses[i].Mark == decide.MarkUpgrading {
+				existing = append(existing, it)
+			}
+		}
+	}
+	if len(existing) > 0 {
+		r.marked = existing
+	}
+	return witnesses, err
+}
+
+func (it *item) wasApplied() bool { return it.recorded != nil && it.recorded.UID != decide.Unconfirmed }
+
+// readAsFound returns the objects that existed before this run wrote anything.
+func (w *work) readAsFound(ctx context.Context, items []*item) (map[*item]*kube.Object, error) {
+	reading, err := w.client.Read(ctx, idsOf(items))
+	found := map[*item]*kube.Object{}
+	for _, it := range items {
+		if live := w.memory.AsFound(it.id.Key, reading.Found[it.id.Key]); live != nil {
+			found[it] = live
+		}
+	}
+	return found, err
+}
+
+// secretsChanged reports whether the chart has a new secret value, which no hash covers. An object that
+// differs from its manifest although nobody has touched it has one.
+func (w *work) secretsChanged(ctx context.Context) (bool, error) {
+	items := batch.Filter(w.release.items, func(it *item) bool {
+		return manifest.IsSecret(it.content) && it.wasApplied() && it.object.Directives.Mode == "" && !it.removesItself()
+	})
+	found, err := w.readAsFound(ctx, items)
+	// Values that are generated anew for a deleted Secret change other objects too. That is a repair.
+	if err != nil || len(found) < len(items) {
+		return false, err
+	}
+	return slices.ContainsFunc(items, func(it *item) bool {
+		return ssa.Fingerprint(found[it]) == it.recorded.Fingerprint && w.differs(ctx, it, found[it])
+	}), nil
+}
+
+// differs reports whether an apply would change an object. If the server cannot tell, the plan of that
+// object says why.
+func (w *work) differs(ctx context.Context, it *item, live *kube.Object) bool {
+	desired := w.desired(it, claimsOf(live))
+	if desired.ConfigDigest != "" {
+		// It is not known yet, and changes only along with another object.
+		desired.ConfigDigest = tree.String(live.Object, append(manifest.PodTemplate(it.id), "metadata", "annotations", manifest.AnnotationConfigDigest)...)
+	}
+	c := desired.Compare(live)
+	if differs := !c.Diff(c.Locally()).IsEmpty(); !differs || w.options.NoDryRun {
+		return differs
+	}
+	r, err := w.client.Resource(ctx, it.id)
+	if err != nil {
+		return true
+	}
+	predicted, err := c.OnServer(ctx, w.targetOf(it, r, live).AsDryRun())
+	return err != nil || !c.Diff(predicted).IsEmpty()
+}
+
+func (w *work) noteDeleteHooks() {
+	for _, event := range []release.Event{release.PreDelete, release.PostDelete} {
+		for _, hook := range w.profile.Release.Hooks(event) {
+			w.notes.add(noteDeleteHooks, fmt.Sprintf("%s: %s/%s is a %s hook", hook.Object.Origin, hook.Object.ID.Kind, hook.Object.ID.Name, event))
+		}
+	}
+}
+
+// releasePending reports whether the inventory's entry for the release is out of date.
+func (w *work) releasePending() bool {
+	if w.release == nil || w.inventory.release == nil {
+		return w.release != nil || w.inventory.release != nil
+	}
+	return w.release.entry != *w.inventory.release
+}

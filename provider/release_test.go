@@ -1,0 +1,167 @@
+package provider_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
+)
+
+// releaseOf replaces the default profile with one of the folder "chart", which has these templates.
+func (s *scene) releaseOf(values string, templates ...string) {
+	s.Helper()
+	s.write("chart/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n")
+	s.write("chart/templates/all.yaml", join(templates...))
+	s.write("main.tf", fmt.Sprintf("resource \"kubeapply_profile\" \"web\" {\nnamespace = \"$NS\"\nvalues = [%q]\nchart { name = \"chart\" }\n}\n", values))
+}
+
+func (s *scene) helmInstall(args ...string) {
+	s.Helper()
+	command := exec.Command(testprogram.Tool("helm"), append([]string{"install", "app", "./chart", "--namespace", s.ns, "--create-namespace"}, args...)...)
+	command.Dir, command.Env = s.Dir, []string{"HOME=" + s.TempDir(), "KUBECONFIG=" + s.cluster.Kubeconfig}
+	check.Succeeds(s, testprogram.Run(command))
+}
+
+func TestHooksOfAChartRunAndAFailedOneRunsAgain(t *testing.T) {
+	s := newScene(t)
+	s.releaseOf("{}", configMap("settings", "k: v"),
+		annotated(job("seed", "app:1"), "helm.sh/hook: post-install"),
+		annotated(job("backup", "app:1"), "helm.sh/hook: pre-delete"),
+		annotated(configMap("note", `upgrade: "{{ .Release.IsUpgrade }}"`), "helm.sh/hook: 'pre-install,pre-upgrade'"))
+	p := s.plan()
+	s.has(p.Changes, map[string]string{
+		"v1.ConfigMap.$NS.note": "run: pre-install hook", "v1.ConfigMap.$NS.settings": "create", "batch/v1.Job.$NS.seed": "run: post-install hook",
+	})
+	s.says(p.output, "Job/$NS/backup", "pre-delete")
+
+	wait := s.startApply()
+	s.playKubelet("job-name=seed", "Failed")
+	result := wait()
+	check.Equal(t, result.Code, 1)
+	s.says(result.Output(), "post-install hook", "Job/$NS/seed", "BackoffLimitExceeded")
+
+	// A failed create has saved no state.
+	s.has(s.plan().Changes, map[string]string{"batch/v1.Job.$NS.seed": "run: post-install hook"})
+	wait = testprogram.Start(s.Command("apply", "tfplan"))
+	s.playKubelet("job-name=seed", "Succeeded")
+	check.Succeeds(t, wait())
+	s.settled()
+	s.is("configmap/note", ".data.upgrade", "false")
+
+	s.write("chart/templates/more.yaml", configMap("more", "k: v"))
+	s.has(s.converge().Changes, map[string]string{"v1.ConfigMap.$NS.note": "run: pre-upgrade hook", "v1.ConfigMap.$NS.more": "create"})
+	s.is("configmap/note", ".data.upgrade", "true")
+
+	s.destroy()
+	s.gone("configmap/settings", "configmap/note", "job/seed", "job/backup")
+}
+
+func TestTakingOverFromHelmInstall(t *testing.T) {
+	cases := map[string]string{"server-side": "--server-side=true", "client-side": "--server-side=false"}
+	each(t, cases, func(s *scene, flag string) {
+		templates := []string{
+			secret("login", "password: {{ randAlphaNum 20 | quote }}"),
+			deployment("web", "app:1", "resources: {requests: {cpu: 0.5}}"),
+			configMap("settings", "color: {{ .Values.color }}"),
+			"{{ if .Values.extra }}\n" + configMap("extra", "k: v") + "{{ end }}",
+			annotated(configMap("hook", "k: v"), "helm.sh/hook: 'pre-install,post-install,pre-upgrade,post-upgrade'"),
+		}
+		s.releaseOf("color: red", templates...)
+		s.helmInstall(flag, "--set=color=red,extra=true")
+		untouched := func() string {
+			return s.get("secret/login", ".data") + s.get("deployment/web", ".spec") + s.uids("configmap/hook", "configmap/extra")
+		}
+		before := untouched()
+		s.patch("configmap/settings", `{"data": {"color": "drifted"}}`)
+
+		p := s.converge()
+		check.Equal(s, len(p.Changes), 1)
+		s.says(p.diffs(), "drifted")
+		s.says(p.output, "ConfigMap/$NS/extra", "kubectl delete secret --namespace $NS --selector owner=helm,name=app")
+		check.Equal(s, untouched(), before)
+
+		s.releaseOf("color: blue", templates...)
+		p = s.converge()
+		s.says(p.Changes[s.fill("v1.ConfigMap.$NS.hook")], "run: pre-upgrade hook", "post-upgrade hook")
+		s.destroy()
+		s.gone("secret/login", "deployment/web", "configmap/hook")
+		s.exists("configmap/extra")
+	})
+}
+
+func TestTakingOverWithOtherValuesIsAnUpgradeUntilItSucceeds(t *testing.T) {
+	s := newScene(t)
+	settings := configMap("settings", "color: {{ .Values.color }}")
+	s.releaseOf("color: blue", settings, annotated(job("migrate", "app:1"), "helm.sh/hook: post-upgrade"))
+	s.helmInstall("--set=color=red")
+	for _, phase := range []string{"Failed", "Succeeded"} {
+		s.says(s.plan().Changes[s.fill("batch/v1.Job.$NS.migrate")], "run: post-upgrade hook")
+		wait := testprogram.Start(s.Command("apply", "tfplan"))
+		s.playKubelet("job-name=migrate", phase)
+		check.Equal(t, wait().Code == 0, phase == "Succeeded")
+	}
+	s.settled()
+	s.remove("terraform.tfstate")
+	s.noDiffs(s.plan())
+}
+
+// withHelmProvider lets the scene use the Helm provider among the pinned tools.
+func (s *scene) withHelmProvider() {
+	s.Helper()
+	found, err := filepath.Glob(filepath.Join(testprogram.Tool("../plugins"), "registry.terraform.io/hashicorp/helm/*/*"))
+	check.NoError(s, err)
+	if len(found) != 1 {
+		s.Fatalf("want one Helm provider among the tools, found %q; run make tools", found)
+	}
+	s.write("settings.tfrc", fmt.Sprintf("provider_installation {\ndev_overrides {\n%q = %q\n\"hashicorp/helm\" = %q\n}\n}\n", version.Address, shared.Programs, found[0]))
+	s.Env = append(s.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.Dir, "settings.tfrc"), "KUBE_CONFIG_PATH="+s.cluster.Kubeconfig)
+}
+
+func TestExampleOfLeavingHelmRelease(t *testing.T) {
+	each(t, map[string]string{"Terraform": "terraform", "OpenTofu": "tofu"}, func(s *scene, program string) {
+		s.Program = program
+		s.example("from-helm-release")
+		s.withHelmProvider()
+		s.Env = append(s.Env, "TF_VAR_namespace="+s.ns)
+		after, err := os.ReadFile(filepath.Join(s.Dir, "main.tf"))
+		check.NoError(s, err)
+
+		// The example has the earlier configuration in a comment.
+		variables, rest, _ := strings.Cut(string(after), "# This profile replaces:")
+		comment, _, _ := strings.Cut(rest, "\n\n")
+		s.write("main.tf", variables+regexp.MustCompile(`(?m)^#`).ReplaceAllString(comment, ""))
+		wait := s.startApply()
+		check.Eventually(s, "both pods run", func() bool {
+			if len(s.pods("app=docs", "--field-selector=status.phase=Pending")) > 0 {
+				s.playKubelet("app=docs", "Running")
+			}
+			return len(s.pods("app=docs", "--field-selector=status.phase=Running")) == 2
+		})
+		check.Succeeds(s, wait())
+		untouched := func() string {
+			return s.get("secret/docs", ".data") + s.get("deployment/docs", ".spec") + s.uids("configmap/docs-last-operation", "deployment/docs")
+		}
+		before := untouched()
+
+		s.write("main.tf", strings.Replace(string(after), `release = "docs"`, "", 1))
+		s.planFails(`release = "docs"`)
+		s.write("main.tf", strings.ReplaceAll(string(after), "var.namespace", `"other"`))
+		s.planFails(`namespace = "$NS"`)
+
+		s.write("main.tf", string(after))
+		p := s.converge()
+		s.noDiffs(plan{Profile: p.all["kubeapply_profile.wiki"]})
+		s.says(p.output, "owner=helm,name=docs")
+		check.Equal(s, untouched(), before)
+		check.Equal(s, len(s.state()), 1)
+		s.destroy()
+		s.gone("secret/docs", "deployment/docs", "configmap/docs-last-operation")
+	})
+}
