@@ -5,6 +5,7 @@ PLATFORMS ?= $(PLATFORM)
 PLUGINS   ?= $(HOME)/.terraform.d/plugins
 DIST      ?= dist
 FUZZTIME  ?= 30s
+KUBERNETES ?= 1.22
 FLAGS     := -ldflags='-s -w'
 TOOLS     := $(or $(KUBEAPPLY_TOOLS),.tools/env/bin)
 
@@ -15,7 +16,7 @@ override KUBEAPPLY_TOOLS := $(abspath $(KUBEAPPLY_TOOLS))
 export KUBEAPPLY_TOOLS
 endif
 
-.PHONY: all $(NAME) install install-kaexpand install-kadiff dist tools demo test lint fuzz bench docs check-docs clean
+.PHONY: all $(NAME) install install-kaexpand install-kadiff dist tools demo test test-on lint fuzz bench docs check-docs check-api clean
 
 all:
 	go build $(FLAGS) -o build/ . ./cmd/...
@@ -43,6 +44,11 @@ demo: tools all
 test: tools
 	go test -count=1 -parallel=6 -p=1 -timeout=60m ./...
 
+# KUBERNETES is any version of kubernetes-server that conda-forge has. TESTFLAGS goes to `go test`.
+test-on: tools
+	@bash scripts/tools.sh "$(KUBERNETES)"
+	KUBEAPPLY_SERVER="$(CURDIR)/.tools/kubernetes-$(KUBERNETES)/bin" go test -count=1 -parallel=6 -p=1 -timeout=60m $(TESTFLAGS) ./...
+
 # golangci-lint finds cached results by content, but they hold absolute paths. Those of a checkout
 # that has moved or gone would lose their nolint comments, so each path has a cache of its own.
 lint: tools
@@ -62,6 +68,12 @@ docs check-docs: tools $(NAME) .tools/bin/tfplugindocs
 
 .tools/bin/tfplugindocs:
 	GOBIN="$(CURDIR)/.tools/bin" go install github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
+
+check-api: .tools/bin/apidiff
+	bash scripts/api.sh
+
+.tools/bin/apidiff:
+	GOBIN="$(CURDIR)/.tools/bin" go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 
 clean:
 	rm -rf build dist

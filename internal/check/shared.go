@@ -39,3 +39,11 @@ func (s *Shared) Run(m *testing.M, controllers string, packages ...string) int {
 	defer s.Cluster.Stop()
 	return m.Run()
 }
+
+// Needs skips a test on a server that is older than Kubernetes 1.minor, which brought the feature.
+func (s *Shared) Needs(t testing.TB, minor int, feature string) {
+	t.Helper()
+	if s.Cluster.Minor < minor {
+		t.Skipf("Kubernetes 1.%d lacks %s, which came with 1.%d", s.Cluster.Minor, feature, minor)
+	}
+}

@@ -4,6 +4,7 @@ package testcluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -33,6 +34,8 @@ type ControlPlane struct {
 	// Host is the API server's URL, and Kubeconfig a file that makes its reader an administrator.
 	Host, Kubeconfig string
 	Credentials
+	// Minor is 34 for Kubernetes 1.34. It is set once the cluster has started.
+	Minor   int
 	Dynamic *dynamic.DynamicClient
 
 	dir       string
@@ -115,6 +118,9 @@ func (c *ControlPlane) Start(controllers string) error {
 		"--service-account-issuer="+c.Host, "--service-account-key-file="+c.file("server.key"),
 		"--service-account-signing-key-file="+c.file("server.key"), "--allow-privileged")
 	err := c.await("/readyz", "/api/v1/namespaces/default")
+	if err == nil {
+		err = c.readVersion()
+	}
 	if err == nil && controllers != "" {
 		c.launch("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--controllers="+controllers, "--leader-elect=false",
 			"--secure-port=0", "--root-ca-file="+c.file("ca.crt"), "--service-account-private-key-file="+c.file("server.key"),
@@ -129,8 +135,29 @@ func (c *ControlPlane) Start(controllers string) error {
 	return err
 }
 
+func (c *ControlPlane) readVersion() error {
+	body, err := c.Get("/version")
+	if err != nil {
+		return err
+	}
+	var version struct{ GitVersion string }
+	if err := json.Unmarshal(body, &version); err != nil {
+		return err
+	}
+	_, err = fmt.Sscanf(version.GitVersion, "v1.%d", &c.Minor)
+	return err
+}
+
+// serverProgram takes Kubernetes from the folder in KUBEAPPLY_SERVER, if that is set.
+func serverProgram(name string) string {
+	if dir := os.Getenv("KUBEAPPLY_SERVER"); dir != "" && strings.HasPrefix(name, "kube-") {
+		return filepath.Join(dir, name)
+	}
+	return testprogram.Tool(name)
+}
+
 func (c *ControlPlane) launch(name string, args ...string) {
-	p := process{command: exec.Command(testprogram.Tool(name), args...), ended: make(chan testprogram.Result, 1)}
+	p := process{command: exec.Command(serverProgram(name), args...), ended: make(chan testprogram.Result, 1)}
 	wait := testprogram.Start(p.command)
 	go func() {
 		p.ended <- wait()
