@@ -35,10 +35,15 @@ func TestEveryExampleIsValidAndThoseWithoutACloudApply(t *testing.T) {
 		s.example(name)
 		check.Succeeds(s, s.Run("fmt", "-check", "-recursive"))
 		check.Succeeds(s, s.Run("validate"))
-		if slices.Contains([]string{"provider", "eks", "gke", "aks", "waiting"}, name) {
+		_, needsStock := stockExamples[name]
+		if needsStock || slices.Contains([]string{"provider", "eks", "gke", "aks", "waiting"}, name) {
 			return
 		}
 		s.says(s.converge().output, "kubeapply_profile")
+		if name == "vendor-manifests" {
+			s.says(s.kubectl("get", "deployments", "--namespace=ingress-nginx", "--output=yaml"),
+				"image: mirror.example.com/k8s/ingress-nginx/controller:v1.13.0", "key: dedicated")
+		}
 		if name == "plan-review" {
 			s.fails([]string{"deletes or recreates"}, "plan", `-var=queues=["orders"]`)
 			s.apply(`-var=queues=["orders"]`, "-var=allow_loss=true")

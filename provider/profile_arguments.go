@@ -17,7 +17,7 @@ import (
 var plainArguments = []string{
 	"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters",
 	"deletion_policy", "manual_edits", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
-	"patch", "images", "labels", "chart",
+	"patch", "images", "labels", "adopt", "chart",
 }
 
 // knowledge is how much of a profile's configuration is known.
@@ -101,6 +101,7 @@ func (c *config) engineProfile(raw block, loaded *profile.Profile) cluster.Profi
 		Policy:       manifest.Policy(raw.text("deletion_policy")),
 		ManualEdits:  raw.text("manual_edits"),
 		AllowEmpty:   raw.flag("allow_empty"),
+		NoAdopt:      raw.has("adopt") && !raw.flag("adopt"),
 		NoDiff:       raw.flag("no_diff"),
 		Wait:         raw.flag("wait"),
 		Outputs:      outputsOf(raw),

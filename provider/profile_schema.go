@@ -59,6 +59,7 @@ func profileSchema() map[string]*schema.Schema {
 
 		"deletion_policy": text("`delete`, the default, or `orphan`, which leaves removed objects in the cluster."),
 		"manual_edits":    text("What to do about fields that a person has added with kubectl: `warn`, the default, `revert` or `ignore`."),
+		"adopt":           flag("Set to `false` to make it an error to declare, with no `kubeapply/mode`, an object that exists and that no profile has."),
 		"allow_empty":     flag("Let an expansion with no objects prune a profile that had some."),
 		"paused":          flag("Do not expand, read or write, and refuse a destroy. The profile catches up when it is unpaused."),
 		"wait":            flag("Finish only when the objects are ready, and Jobs have completed."),

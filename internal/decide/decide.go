@@ -18,6 +18,10 @@ func Object(f Facts) Step {
 		return Step{Action: Skip, Reason: "it cannot be read, and its manifest is unchanged"}
 	case !f.Read, f.Unreadable:
 		return Step{Needs: NeedsRead}
+	case f.Wanted.Mode != "":
+		return f.withMode()
+	case f.Live != nil && f.mustNotAdopt():
+		return Step{Action: Reject, Reason: reasonNoAdopt}
 	case f.Wanted.RemovesItself && f.Changed() && !f.isNew() && !f.Recorded.Inherited:
 		return f.rerun()
 	case f.Live == nil:

@@ -15,6 +15,8 @@ type Facts struct {
 	Heard map[string]Intent
 	// HoldsKept says that the object is a Namespace in which objects of the profile stay.
 	HoldsKept bool
+	// WasPatched says that the profile has patched the object, and now declares it in another mode.
+	WasPatched bool
 
 	// Read says that the cluster has been asked for the object. Live is nil if it does not exist.
 	Read bool
@@ -24,7 +26,9 @@ type Facts struct {
 	// NamespaceUID points to the UID of the object's namespace, to "" if that does not exist, or
 	// to UnknownUID.
 	NamespaceUID *string
-	Comparison   Comparison
+	// InUse points to the reason why a Namespace or a CRD must stay, or to "".
+	InUse      *string
+	Comparison Comparison
 }
 
 // Profile is what holds for all objects of a profile.
@@ -37,10 +41,13 @@ type Profile struct {
 	// Unfinished says that the last apply failed.
 	Unfinished        bool
 	NoDeletes, NoDiff bool
+	// NoAdopt forbids taking over an object that no profile has.
+	NoAdopt bool
 }
 
 // Wanted is what the manifest asks for.
 type Wanted struct {
+	Mode manifest.Mode
 	Hash string
 	// HashIsPartial says that the content can change while the hash stays, as a secret value does.
 	HashIsPartial bool
@@ -50,7 +57,7 @@ type Wanted struct {
 	ManualEdits ManualEdits
 	// RemovesItself says that the object is a Job with ttlSecondsAfterFinished.
 	RemovesItself bool
-	// PlannedInPlace says that this run has shown a plan in which the object is not recreated.
+	// PlannedInPlace says that this run has shown a plan in which the object is not recreated or deleted.
 	PlannedInPlace bool
 	// Hook is set if the object is a chart's hook that this apply runs.
 	Hook *Hook
@@ -109,6 +116,10 @@ type Entry struct {
 	Resolved bool `json:"resolved,omitempty"`
 	// Hook marks what a chart's hook has left. It is neither compared nor repaired.
 	Hook bool `json:"hook,omitempty"`
+	// Mode is the one in which the object was applied. Foreign marks a create-only object that the
+	// profile did not create.
+	Mode    manifest.Mode `json:"mode,omitempty"`
+	Foreign bool          `json:"foreign,omitempty"`
 	// Inherited marks an entry from Segment's provider, whose ID has the namespace as it was written.
 	Inherited bool `json:"inherited,omitempty"`
 }
@@ -124,7 +135,9 @@ const (
 func (e Entry) IsShared() bool { return e.Standing != Alone || len(e.SharedWith) > 0 }
 
 // Changed reports whether the manifest is new, or differs from the one that was last applied.
-func (f Facts) Changed() bool { return f.Recorded == nil || f.Recorded.Hash != f.Wanted.Hash }
+func (f Facts) Changed() bool {
+	return f.Recorded == nil || f.Recorded.Hash != f.Wanted.Hash || f.Recorded.Mode != f.Wanted.Mode
+}
 
 // isNew reports whether the object has never been seen to be the profile's.
 func (f Facts) isNew() bool { return f.Recorded == nil || f.Recorded.UID == Unconfirmed }

@@ -12,6 +12,9 @@ const reasonOrphan = "its deletion policy is orphan"
 // removed is the step for an object that the profile no longer declares. Before the object is read,
 // the answer comes from the inventory alone, so that both of Terraform's plans show the same.
 func (f Facts) removed() Step {
+	if !f.Recorded.IsOurs() {
+		return f.removedFromOthers()
+	}
 	keep := f.reasonToKeep()
 	successor := f.successor()
 	switch {
@@ -51,7 +54,7 @@ func (f Facts) reasonToKeep() string {
 	switch {
 	case f.Profile.NoDeletes:
 		return "allow_deletes is false"
-	case cmp.Or(f.Recorded.Policy, f.Profile.Policy) == manifest.PolicyOrphan:
+	case f.isOrphaned():
 		return reasonOrphan
 	case kinds.IsSystemNamespace(f.ID):
 		return "it is a system namespace"
@@ -59,4 +62,8 @@ func (f Facts) reasonToKeep() string {
 		return "objects of the profile stay in it"
 	}
 	return ""
+}
+
+func (f Facts) isOrphaned() bool {
+	return cmp.Or(f.Recorded.Policy, f.Profile.Policy) == manifest.PolicyOrphan
 }

@@ -10,6 +10,8 @@ type Step struct {
 	Reason string
 	// Claims are the profiles that have the object after the step.
 	Claims Claims
+	// Releases marks a Patch that also gives up the profile's claim, which leaves Claims.
+	Releases bool
 	// Perhaps marks a Recreate that becomes an Update if the server accepts that.
 	Perhaps bool
 }

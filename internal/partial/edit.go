@@ -1,5 +1,5 @@
 // Package partial works out how to patch an object that belongs to someone else, and how to undo
-// that. It makes no requests.
+// that. Only server.go makes requests.
 //
 // Each patched field has an entry in a record on the object, with the value that it had before the
 // first patch. Undoing restores that value. Giving up ownership, as server-side apply would, leaves
@@ -35,16 +35,23 @@ type Patch struct {
 	// Keep says that the profile is about to own the object. The fields in Content are then neither
 	// written nor undone, and leave the record.
 	Keep bool
+	// Annotate, if set, edits the object's annotations in the same write. That is not recorded or shown.
+	Annotate func(annotations map[string]any) map[string]any
 }
 
 // Edit is the outcome of a Patch.
 type Edit struct {
 	// Content is the whole object as it is to be written, with the record.
 	Content map[string]any
-	// Fields holds the paths that the patch sets or undoes.
-	Fields *fields.Set
 	// Warnings name paths, and never values.
 	Warnings []string
+
+	// result is what the server makes of Content, as far as that is known.
+	live, result map[string]any
+	// touched holds the paths that the patch sets or undoes.
+	touched *fields.Set
+	// marked says that the object or the patch has write-only values.
+	marked bool
 }
 
 // Edit applies the patch to a live object. preview is the server's answer to a dry run of the edit
@@ -73,8 +80,22 @@ func (p Patch) Edit(live, preview map[string]any) (Edit, error) {
 	}
 	e.noteDefaults()
 	e.mark()
+	return e.finish()
+}
+
+func (e *editor) finish() (Edit, error) {
+	if e.Annotate != nil {
+		e.content = tree.With(e.content, e.Annotate(tree.Map(e.content, "metadata", "annotations")), "metadata", "annotations")
+	}
 	content, err := e.record.writeTo(e.content)
-	return Edit{Content: content, Fields: e.touched, Warnings: e.warnings}, err
+	if err != nil {
+		return Edit{}, err
+	}
+	edit := Edit{Content: content, Warnings: e.warnings, live: e.live, result: content, touched: e.touched, marked: isMarked(e.live) || isMarked(e.Content)}
+	if e.preview != nil {
+		edit.result = e.preview
+	}
+	return edit, nil
 }
 
 // editor holds one Edit while it is being made.

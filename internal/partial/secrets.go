@@ -1,6 +1,7 @@
 package partial
 
 import (
+	"reflect"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -29,6 +30,11 @@ func (e *editor) isInSecret(at fields.Path) bool {
 func (e *editor) isSecret(at fields.Path) bool {
 	if e.isInSecret(at) || isMarked(e.live) && (!e.record.Marked || e.theirs.Has(markPath)) {
 		return true
+	}
+	if manifest.GeneratedFields(e.live) != nil && !manifest.IsSecret(e.live) {
+		if _, masked := manifest.Mask(nil, e.live); !reflect.DeepEqual(fields.At(masked, at), fields.At(e.live, at)) {
+			return true
+		}
 	}
 	return slices.ContainsFunc(slices.Concat(e.record.Fields, e.left), func(f field) bool { return f.Sensitive && overlap(f.Path.Path, at) })
 }

@@ -32,6 +32,8 @@ func settingsOf(content map[string]any, shape *fields.Set) ([]setting, error) {
 	return s.settings, err
 }
 
+var identity = [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}}
+
 // withoutIdentity also drops our annotations, which are addressed to us and not meant for the object.
 func withoutIdentity(content map[string]any) map[string]any {
 	for name := range tree.Map(content, "metadata", "annotations") {
@@ -39,7 +41,7 @@ func withoutIdentity(content map[string]any) map[string]any {
 			content = tree.Without(content, "metadata", "annotations", name)
 		}
 	}
-	for _, at := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
+	for _, at := range identity {
 		content = tree.Without(content, at...)
 	}
 	for _, at := range [][]string{{"metadata", "annotations"}, {"metadata"}} {

@@ -13,6 +13,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/manualedit"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -41,6 +42,11 @@ func isDeployer(e metav1.ManagedFieldsEntry) bool {
 	}, name)
 }
 
+// isHotFix counts a patch too: a field that a manifest has taken over from one must leave with the manifest.
+func isHotFix(e metav1.ManagedFieldsEntry) bool {
+	return manualedit.ByHand(e) || e.Manager == partial.Manager
+}
+
 // ownership says who owns which fields of a live object.
 type ownership struct {
 	entries []metav1.ManagedFieldsEntry
@@ -59,7 +65,7 @@ type ownership struct {
 func ownershipOf(live *kube.Object, arrives bool) ownership {
 	o := ownership{entries: live.GetManagedFields(), reverted: &fields.Set{}}
 	o.ours = fields.OwnedBy(o.entries, isOurs)
-	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, manualedit.ByHand))
+	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, isHotFix))
 	o.adopting = o.ours.Empty() || Annotation(live, manifest.AnnotationHash) == "" || arrives && slices.ContainsFunc(o.entries, isDeployer)
 	if o.adopting {
 		shape := o.shape()
@@ -101,7 +107,7 @@ func (o ownership) leftTo(e metav1.ManagedFieldsEntry) *fields.Set {
 	switch {
 	case e.Manager == kube.FieldManager && e.Subresource == "", o.adopting && isDeployer(e):
 		return &fields.Set{}
-	case manualedit.ByHand(e):
+	case isHotFix(e):
 		return fields.Decode(e).Difference(o.ours).Difference(o.reverted)
 	}
 	return fields.Decode(e)

@@ -140,6 +140,10 @@ func (a *applier) applyUnreadable(ctx context.Context, it *item, cause error) er
 // applyObject brings one object to its manifest, and records the result. before is the object as it
 // was read, or nil.
 func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object) error {
+	if it.isAbsent() && before == nil { // Its kind need not be served.
+		a.journal.recordAbsent(it)
+		return nil
+	}
 	r, err := a.client.AwaitResource(ctx, it.id)
 	if err != nil {
 		return err
@@ -155,6 +159,9 @@ func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object
 	case err != nil:
 		a.journal.recordUnconfirmed(it)
 		return err
+	case after == nil && it.isAbsent():
+		a.journal.recordAbsent(it)
+		return nil
 	case after == nil: // It is a Job that has run and removed itself.
 		return nil
 	}
@@ -189,7 +196,7 @@ func (a *applier) patienceFor(it *item) kube.Patience {
 		switch {
 		case kube.LacksDependency(err, it.id), kube.LacksNamespace(err, it.id), kube.IsPathNotFound(err) && !manifest.IsBuiltIn(it.id.Group):
 			return kube.SettleTime
-		case errors.Is(err, ssa.ErrDeleted), kube.IsNamespaceTerminating(err), kube.IsConflict(err), kube.IsGone(err, it.id), kube.IsConversionDown(err):
+		case errors.Is(err, errAwaited), errors.Is(err, ssa.ErrDeleted), kube.IsNamespaceTerminating(err), kube.IsConflict(err), kube.IsGone(err, it.id), kube.IsConversionDown(err):
 			return kube.UntilDeadline
 		case a.memory.Changes(ruleBehind(it, err)):
 			return 5 * time.Second // The server's caches follow a write a moment later.
@@ -201,7 +208,7 @@ func (a *applier) patienceFor(it *item) kube.Patience {
 // awaitServed waits until the kind of a CRD that was just written can be used, so that whatever
 // depends on this profile finds it.
 func (a *applier) awaitServed(ctx context.Context, it *item) error {
-	if !kinds.IsCRD(it.id) {
+	if !kinds.IsCRD(it.id) || !it.isWhole() {
 		return nil
 	}
 	id := kinds.DefinedBy(it.content)

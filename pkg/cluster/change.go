@@ -49,6 +49,7 @@ type Change struct {
 func changeOf(it *item, step decide.Step, sides ssa.Diff) Change {
 	actions := map[decide.Action]Action{
 		decide.Create: Create, decide.Update: Update, decide.Adopt: Update, decide.Recreate: Recreate, decide.Rerun: Recreate,
+		decide.Patch: Update, decide.Await: Update, decide.Delete: Delete,
 	}
 	return Change{ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason}
 }

@@ -42,6 +42,8 @@ type Profile struct {
 	Policy manifest.Policy
 	// AllowEmpty lets a profile without objects prune those that it had.
 	AllowEmpty bool
+	// NoAdopt makes it an error to declare, with no mode, an object that exists and that no profile has.
+	NoAdopt bool
 	// NoDiff plans from hashes alone, and applies every object.
 	NoDiff bool
 	// ManualEdits says what to do about fields that a person has added with kubectl: "warn", "revert"

@@ -55,7 +55,7 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 		return false, "", err
 	}
 	a.journal.recordDeleted(live.GetUID())
-	if other := a.byKey[kinds.DeletedWith(id)]; other != nil {
+	if other := a.byKey[kinds.DeletedWith(id)]; other != nil && other.isWhole() {
 		a.sideEffects.mu.Lock()
 		defer a.sideEffects.mu.Unlock()
 		a.sideEffects.lost = append(a.sideEffects.lost, other)
@@ -69,7 +69,7 @@ func (a *applier) detachDeclared(ctx context.Context, owner types.UID) error {
 	s := &a.sideEffects
 	s.once.Do(func() {
 		var reading kube.Reading[*kube.Metadata]
-		ids := idsOf(a.items)
+		ids := idsOf(batch.Filter(a.items, (*item).wantsClaim))
 		reading, s.err = a.client.ReadMetadata(ctx, ids)
 		s.owned = map[types.UID][]manifest.ID{}
 		for _, id := range ids {

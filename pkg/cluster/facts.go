@@ -21,7 +21,7 @@ func (w *work) commonFacts(id manifest.ID) decide.Facts {
 		ID: id, Heard: w.memory.Heard(id.Key, w.inventory.profile),
 		Profile: decide.Profile{
 			ID: w.inventory.profile, Policy: w.profile.Policy, Empty: len(w.items) == 0,
-			Unfinished: w.inventory.unfinished, NoDeletes: w.options.NoDeletes, NoDiff: w.profile.NoDiff,
+			Unfinished: w.inventory.unfinished, NoDeletes: w.options.NoDeletes, NoDiff: w.profile.NoDiff, NoAdopt: w.profile.NoAdopt,
 		},
 	}
 }
@@ -29,9 +29,10 @@ func (w *work) commonFacts(id manifest.ID) decide.Facts {
 // factsOf returns what is known of a declared object before it is read.
 func (w *work) factsOf(it *item) decide.Facts {
 	facts := w.commonFacts(it.id)
-	facts.Recorded = it.recorded
+	facts.Recorded, facts.WasPatched = it.recorded, it.wasPatched
+	facts.HoldsKept = it.isAbsent() && w.holdsKept(it.id)
 	facts.Wanted = &decide.Wanted{
-		Hash: it.hash, HashIsPartial: it.hashIsPartial(), MayRecreate: it.object.Directives.Recreate, RemovesItself: it.removesItself(),
+		Mode: it.mode(), Hash: it.hash, HashIsPartial: it.hashIsPartial(), MayRecreate: it.object.Directives.Recreate, RemovesItself: it.removesItself(),
 		ManualEdits: w.manualEditsOf(it), Hook: w.hookFacts(it),
 	}
 	return facts
@@ -41,15 +42,19 @@ func (w *work) factsOf(it *item) decide.Facts {
 func (w *work) factsOfRemoved(e decide.Entry) decide.Facts {
 	facts := w.commonFacts(e.ID)
 	facts.Recorded = &e
-	facts.HoldsKept = kinds.IsNamespace(e.ID) && w.keepsAny(func(id manifest.ID) bool { return id.Namespace == e.ID.Name })
+	facts.HoldsKept = w.holdsKept(e.ID)
 	return facts
+}
+
+func (w *work) holdsKept(container manifest.ID) bool {
+	return kinds.IsNamespace(container) && w.keepsAny(func(id manifest.ID) bool { return id.Namespace == container.Name })
 }
 
 // keepsAny reports whether an object that matches is still declared, or is being orphaned.
 func (w *work) keepsAny(matches func(manifest.ID) bool) bool {
-	return slices.ContainsFunc(w.items, func(it *item) bool { return matches(it.id) }) ||
+	return slices.ContainsFunc(w.items, func(it *item) bool { return matches(it.id) && !it.isAbsent() }) ||
 		slices.ContainsFunc(w.removed, func(e decide.Entry) bool {
-			return matches(e.ID) && cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan
+			return matches(e.ID) && e.Mode != manifest.ModeAbsent && cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan
 		})
 }
 
@@ -82,12 +87,15 @@ func (w *work) stepFor(ctx context.Context, it *item, facts decide.Facts, live *
 				return step, err
 			}
 			facts.NamespaceUID = &uid
+		case decide.NeedsContents:
+			facts.InUse = new(w.contentsOf(ctx, it, live))
 		case decide.NeedsLocalComparison:
 			facts.Comparison = decide.DiffersLocally
 			if c := w.desired(it, facts.Live.Claims).Compare(live); c.Diff(c.Locally()).IsEmpty() {
 				facts.Comparison = decide.SameLocally
 			}
 		default:
+			w.noteSpared(it, step.Reason)
 			return step, nil
 		}
 	}

@@ -21,6 +21,8 @@ type item struct {
 	hash    string
 	// recorded is nil for an object that is new to the profile.
 	recorded *decide.Entry
+	// changesMode says that the inventory has the object in another mode, and wasPatched that it was patch.
+	changesMode, wasPatched bool
 	// uses holds the ConfigMaps and Secrets whose changes restart this workload.
 	uses []*item
 	// uid is the UID that the live object has or will have, or "" while that is unknown.
@@ -44,7 +46,7 @@ func (it *item) scope(namespaced bool, fallback string) {
 
 func (it *item) rank() manifest.Rank { return it.object.Rank() }
 
-func (it *item) removesItself() bool { return kinds.RemovesItself(it.content) }
+func (it *item) removesItself() bool { return it.isWhole() && kinds.RemovesItself(it.content) }
 
 // isMasked reports whether the manifest or the live object, which may be nil, has values that no
 // message may quote.
@@ -58,7 +60,7 @@ func isMasked(live *kube.Object) bool { return live != nil && manifest.HasMasked
 // those that a chart generates or looks up. A value that was looked up at the last apply counts
 // too, since the lookup may now find nothing.
 func (it *item) hasUnhashedValues() bool {
-	return manifest.IsSecret(it.content) || it.object.IsResolved() || it.recorded != nil && it.recorded.Resolved
+	return it.isKeptCurrent() && (manifest.IsSecret(it.content) || it.object.IsResolved()) || it.recorded != nil && it.recorded.Resolved
 }
 
 // hashIsPartial reports whether what is applied can change while the hash stays the same. Such an

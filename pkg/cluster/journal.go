@@ -54,6 +54,9 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 	e.Hash, e.Fingerprint, e.Standing = it.hash, ssa.Fingerprint(live), claimsOf(live).StandingOf(a.inventory.profile)
 	e.Edited = ssa.IsEdited(it.id, live)
 	e.Resolved = it.object.IsResolved()
+	if it.mode() != "" {
+		e = a.entryWithMode(it, e, live)
+	}
 	if it.removesItself() {
 		e.RanIn, err = a.namespaceUID(ctx, it.id.Namespace)
 	}
@@ -69,13 +72,13 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 // that got no answer may have created it. The next refresh finds out.
 func (j *journal) recordUnconfirmed(it *item) {
 	defer j.lock()()
-	if it.recorded == nil {
+	if it.recorded == nil && !it.wasPatched {
 		j.entries[it.id.Key] = it.entry(decide.Unconfirmed)
 	}
 }
 
 func (it *item) entry(uid string) decide.Entry {
-	return decide.Entry{ID: it.id, UID: uid, Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave, Hook: it.hook != nil}
+	return decide.Entry{ID: it.id, UID: uid, Mode: it.mode(), Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave, Hook: it.hook != nil}
 }
 
 func (j *journal) recordTaken(id manifest.ID, earlier decide.Claims) {

@@ -14,7 +14,8 @@ import (
 )
 
 func (w *work) declaresNamespace(name string) bool {
-	return w.byKey[kinds.NamespaceID(name).Key] != nil
+	it := w.byKey[kinds.NamespaceID(name).Key]
+	return it != nil && it.isWhole()
 }
 
 func (w *work) mayCreateNamespace(name string) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // Plan is what Apply would do.
@@ -51,13 +52,14 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	p := &planner{work: w, changes: map[*item]Change{}, ownRules: map[kinds.Rule]bool{}}
 	p.plan.Hashes = w.hashes()
 	p.plan.Pending = inventory.unfinished || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes()) || w.releasePending() ||
-		slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return e.Standing == decide.Unlisted })
+		slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return e.Standing == decide.Unlisted }) ||
+		slices.ContainsFunc(w.items, func(it *item) bool { return it.changesMode })
 	if profile.NoDiff {
 		err = p.planFromHashes(ctx)
 	} else {
 		err = p.planFromCluster(ctx)
 	}
-	if err := errors.Join(err, p.listChanges(), p.planHooks(ctx)); err != nil {
+	if err := errors.Join(err, p.listChanges(ctx), p.planHooks(ctx)); err != nil {
 		return nil, err
 	}
 	for _, output := range profile.Outputs {
@@ -138,7 +140,10 @@ func (p *planner) planFromHashes(ctx context.Context) error {
 			continue
 		}
 		it.uid = string(found.GetUID())
-		if c := p.desired(it, claimsOf(found)).Compare(found); !c.Diff(c.Locally()).IsEmpty() {
+		if it.mode() == manifest.ModePatch {
+			edit, err := p.patchOf(it, decide.Step{}).Edit(found.Object, nil)
+			p.plan.Pending = p.plan.Pending || err != nil || edit.Writes()
+		} else if c := p.desired(it, claimsOf(found)).Compare(found); !c.Diff(c.Locally()).IsEmpty() {
 			p.plan.Pending = true
 			if step := assumedStep(p.factsOf(it)); step.Action == decide.Recreate {
 				p.record(it, changeOf(it, step, ssa.Diff{}))
@@ -154,7 +159,7 @@ func assumedStep(facts decide.Facts) decide.Step {
 	if facts.Recorded != nil && !facts.Wanted.RemovesItself {
 		facts.Live = &decide.Live{Claims: decide.Claims{Holder: facts.Profile.ID}}
 	}
-	return decide.Object(facts)
+	return decide.Object(assumedForOthers(facts))
 }
 
 // planUnreadable plans an object whose conversion webhook is down. This very apply may repair it.
@@ -169,22 +174,30 @@ func (p *planner) planUnreadable(it *item, cause error) {
 }
 
 // listChanges puts the changes in order, and adds the removals.
-func (p *planner) listChanges() error {
+func (p *planner) listChanges(ctx context.Context) error {
 	var removals []Change
 	var errs []error
 	for _, e := range p.removed {
 		facts := p.factsOfRemoved(e)
 		step := decide.Object(facts)
 		change := Change{ID: e.ID, Action: Orphan, reason: step.Reason}
-		if step.Action == decide.Delete {
-			change.Action = Delete
-			errs = append(errs, p.checkRemoval(facts))
+		var err error
+		switch step.Action {
+		case decide.Delete:
+			change.Action, err = Delete, p.checkRemoval(facts)
+		case decide.Patch:
+			change, err = p.planUndoing(ctx, facts)
+		case decide.Forget:
+			continue
 		}
-		removals = append(removals, change)
+		if change.Action != "" {
+			removals = append(removals, change)
+		}
+		errs = append(errs, err)
 	}
 	for _, change := range slices.AppendSeq(slices.Clone(removals), maps.Values(p.changes)) {
 		other := p.byKey[kinds.DeletedWith(change.ID)]
-		if other != nil && other.recorded != nil && (change.Action == Delete || change.Action == Recreate) {
+		if other != nil && other.recorded != nil && other.isWhole() && (change.Action == Delete || change.Action == Recreate) {
 			p.changes[other] = Change{ID: other.id, Action: Recreate, after: other.content, reason: "Kubernetes deletes it along with " + change.ID.Ref()}
 		}
 	}
@@ -193,7 +206,7 @@ func (p *planner) listChanges() error {
 		if changes {
 			p.plan.Changes = append(p.plan.Changes, change)
 		}
-		p.memory.Planned(it.id.Key, change.Action == Recreate)
+		p.memory.Planned(it.id.Key, change.Action == Recreate || change.Action == Delete)
 	}
 	p.plan.Changes = append(p.plan.Changes, removals...)
 	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0

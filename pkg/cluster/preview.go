@@ -55,12 +55,15 @@ func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) e
 		}
 		return v.checkCreate(ctx, p.desired(it, step.Claims))
 	}
-	return nil
+	return v.planForOthers(ctx, step)
 }
 
 var errEarlierJob = errors.New("the manifest has changed, and the earlier Job is still there")
 
 func (v *preview) findTarget(ctx context.Context) error {
+	if v.it.isAbsent() && v.found == nil {
+		return nil // Its kind need not be served.
+	}
 	id := v.it.id
 	r, err := v.client.Resource(ctx, id)
 	switch {
@@ -131,6 +134,10 @@ func (v *preview) planUpdate(ctx context.Context, desired ssa.Desired) error {
 	step := decide.Object(v.facts)
 	if step.Action == decide.Refuse {
 		return kube.WithRemedy(immutable, "%s", step.Reason)
+	}
+	sides, err := v.withEndOfPatch(sides)
+	if err != nil {
+		return err
 	}
 	if !sides.IsEmpty() || immutable != nil {
 		change := changeOf(v.it, step, sides)

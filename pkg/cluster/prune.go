@@ -32,6 +32,8 @@ func (a *applier) prune(ctx context.Context) error {
 	for _, e := range a.removed {
 		if step := decide.Object(a.factsOfRemoved(e)); step.Needs == decide.NeedsRead {
 			toRead = append(toRead, e)
+		} else if step.Action == decide.Forget {
+			a.journal.drop(e.ID)
 		} else {
 			reasonsLeft[e.ID] = step.Reason
 		}
@@ -113,6 +115,8 @@ func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kub
 	case decide.Forget:
 		a.journal.drop(e.ID)
 		return false, nil
+	case decide.Patch:
+		return false, a.undoPatch(ctx, e.ID, step, live)
 	case decide.HandOver:
 		err = a.handOver(ctx, e.ID, live, step.Claims)
 	case decide.Delete:

@@ -31,7 +31,9 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	for i := range inventory.entries {
 		e := &inventory.entries[i]
 		e.Moved, e.Edited, e.Standing = true, false, decide.Alone
-		if live := reading.Found[e.ID.Key]; live != nil {
+		if live := reading.Found[e.ID.Key]; e.Mode != "" {
+			*e = refreshed(*e, inventory.profile, live)
+		} else if live != nil {
 			e.Moved = !c.client.HasDiscovered(e.ID) || e.Fingerprint == "" || ssa.Fingerprint(live) != e.Fingerprint
 			e.Edited = ssa.IsEdited(e.ID, live)
 			e.Standing = parseClaims(live.Annotations[manifest.AnnotationProfile], live.Annotations[manifest.AnnotationSharedWith]).StandingOf(inventory.profile)
@@ -46,6 +48,9 @@ func (c *Cluster) RefreshSharing(inventory Inventory) Inventory {
 	c.memory.Reach(run.FirstPlan)
 	inventory.entries = slices.Clone(inventory.entries)
 	for i, e := range inventory.entries {
+		if !e.IsOurs() {
+			continue
+		}
 		c.memory.Announce(e.ID.Key, inventory.profile, decide.Has)
 		heard := c.memory.Heard(e.ID.Key, inventory.profile)
 		inventory.entries[i].SharedWith = batch.Filter(slices.Sorted(maps.Keys(heard)), func(other string) bool { return heard[other].Wants() })

@@ -13,12 +13,12 @@ import (
 func (w *work) linkConfiguration() error {
 	var errs []error
 	for _, it := range w.items {
-		if !it.object.Directives.RestartOnChange {
+		if !it.object.Directives.RestartOnChange || !it.isKeptCurrent() {
 			continue
 		}
 		for _, key := range kinds.ConfigurationOf(it.id, it.content) {
 			used := w.byKey[key]
-			if used == nil {
+			if used == nil || !used.isKeptCurrent() {
 				continue
 			}
 			if used.rank().Wave > it.rank().Wave {

@@ -20,9 +20,13 @@ import (
 // announce tells the run what the profile means to do with each of its objects.
 func (w *work) announce() {
 	for _, it := range w.items {
-		w.memory.Announce(it.id.Key, w.inventory.profile, decide.Declares)
+		if it.wantsClaim() {
+			w.memory.Announce(it.id.Key, w.inventory.profile, decide.Declares)
+		} else if it.changesMode && it.recorded != nil {
+			w.memory.Announce(it.id.Key, w.inventory.profile, decide.Leaves)
+		}
 	}
-	for _, e := range w.removed {
+	for _, e := range batch.Filter(w.removed, decide.Entry.IsOurs) {
 		intent := decide.Leaves
 		if decide.Object(w.factsOfRemoved(e)).Action == decide.Delete && !e.IsShared() {
 			intent = decide.Deletes
@@ -43,6 +47,9 @@ func (p *planner) checkRemoval(facts decide.Facts) error {
 
 // checkHolder is for a declared object whose holder removes it in this run.
 func (v *preview) checkHolder() error {
+	if !v.it.wantsClaim() {
+		return nil
+	}
 	intent := v.facts.Heard[claimsOf(v.found).Holder]
 	if intent.LetsGo() {
 		v.mu.Lock()

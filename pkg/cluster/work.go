@@ -62,7 +62,7 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 	manifest.Sort(objects)
 	for _, o := range objects {
 		w.items = append(w.items, newItem(o))
-		if kinds.IsCRD(o.ID) {
+		if kinds.IsCRD(o.ID) && w.items[len(w.items)-1].isWhole() {
 			w.crds[kinds.DefinedBy(o.Content).GroupKind()] = o.Content
 		}
 	}
@@ -79,7 +79,7 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 		if it := w.byKey[e.ID.Key]; it == nil {
 			w.removed = append(w.removed, e)
 		} else if !e.Hook {
-			it.recorded = &e
+			it.pair(e)
 		}
 	}
 	if err := w.prepareRelease(ctx); err != nil {
@@ -94,7 +94,9 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 func (w *work) scopeItems(ctx context.Context, items []*item) error {
 	namespaced := map[string]bool{}
 	for _, e := range w.inventory.entries {
-		namespaced[e.ID.GroupKind()] = e.ID.Namespace != ""
+		if e.Mode != manifest.ModeAbsent { // Its kind may never have been served.
+			namespaced[e.ID.GroupKind()] = e.ID.Namespace != ""
+		}
 	}
 	for kind, crd := range w.crds {
 		namespaced[kind] = tree.String(crd, "spec", "scope") != "Cluster"
@@ -105,6 +107,7 @@ func (w *work) scopeItems(ctx context.Context, items []*item) error {
 		if !known {
 			r, err := w.client.ResourceInAnyVersion(ctx, first.id)
 			if kube.IsNotServed(err) {
+				w.scopeAsWritten(ofKind)
 				return nil // Its CRD may yet come, so the apply asks again.
 			}
 			if err != nil {

@@ -25,6 +25,10 @@ func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Targ
 	if err != nil || step.Action == decide.Skip {
 		return step, live, err
 	}
+	if step.IsForOthers() {
+		after, err := a.writeForOthers(ctx, it, step, target, live)
+		return step, after, err
+	}
 	if terminating != nil {
 		if err := a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: terminating}); err != nil {
 			return step, nil, err
@@ -41,6 +45,9 @@ func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Targ
 		facts.Comparison = decide.Immutable
 		step = decide.Object(facts)
 		after, err = a.write(ctx, it, step, target, live, immutable.Cause)
+	}
+	if err == nil && it.wasPatched {
+		after, err = a.endPatch(ctx, it, target)
 	}
 	return step, after, err
 }

@@ -1,0 +1,3 @@
+resource "kubeapply_profile" "cni" {
+  source = "${path.module}/aws-node.yaml"
+}

@@ -1,0 +1,3 @@
+resource "kubeapply_profile" "dns" {
+  source = "${path.module}/coredns.yaml"
+}

@@ -1,0 +1,3 @@
+resource "kubeapply_profile" "no_kube_proxy" {
+  source = "${path.module}/kube-proxy.yaml"
+}

@@ -1,0 +1,3 @@
+resource "kubeapply_profile" "storage" {
+  source = "${path.module}/gp2.yaml"
+}
