@@ -39,7 +39,7 @@ func TestHooksOfAChartRunAndAFailedOneRunsAgain(t *testing.T) {
 	s.has(p.Changes, map[string]string{
 		"v1.ConfigMap.$NS.note": "run: pre-install hook", "v1.ConfigMap.$NS.settings": "create", "batch/v1.Job.$NS.seed": "run: post-install hook",
 	})
-	s.says(p.output, "Job/$NS/backup", "pre-delete")
+	s.says(p.output, "Job/backup is a pre-delete hook")
 
 	wait := s.startApply()
 	s.playKubelet("job-name=seed", "Failed")
