@@ -22,11 +22,11 @@ func (s *scene) releaseOf(values string, templates ...string) {
 	s.write("main.tf", fmt.Sprintf("resource \"kubeapply_profile\" \"web\" {\nnamespace = \"$NS\"\nvalues = [%q]\nchart { name = \"chart\" }\n}\n", values))
 }
 
-func (s *scene) helmInstall(args ...string) {
+func (s *scene) helmInstall(args ...string) testprogram.Result {
 	s.Helper()
 	command := exec.Command(testprogram.Tool("helm"), append([]string{"install", "app", "./chart", "--namespace", s.ns, "--create-namespace"}, args...)...)
 	command.Dir, command.Env = s.Dir, []string{"HOME=" + s.TempDir(), "KUBECONFIG=" + s.cluster.Kubeconfig}
-	check.Succeeds(s, testprogram.Run(command))
+	return testprogram.Run(command)
 }
 
 func TestHooksOfAChartRunAndAFailedOneRunsAgain(t *testing.T) {
@@ -74,7 +74,7 @@ func TestTakingOverFromHelmInstall(t *testing.T) {
 			annotated(configMap("hook", "k: v"), "helm.sh/hook: 'pre-install,post-install,pre-upgrade,post-upgrade'"),
 		}
 		s.releaseOf("color: red", templates...)
-		s.helmInstall(flag, "--set=color=red,extra=true")
+		check.Succeeds(s, s.helmInstall(flag, "--set=color=red,extra=true"))
 		untouched := func() string {
 			return s.get("secret/login", ".data") + s.get("deployment/web", ".spec") + s.uids("configmap/hook", "configmap/extra")
 		}
@@ -98,9 +98,11 @@ func TestTakingOverFromHelmInstall(t *testing.T) {
 
 func TestTakingOverWithOtherValuesIsAnUpgradeUntilItSucceeds(t *testing.T) {
 	s := newScene(t)
-	settings := configMap("settings", "color: {{ .Values.color }}")
-	s.releaseOf("color: blue", settings, annotated(job("migrate", "app:1"), "helm.sh/hook: post-upgrade"))
-	s.helmInstall("--set=color=red")
+	settings := configMap("settings", " {{ .Values.key }}: v")
+	s.releaseOf("key: new", settings, annotated(job("migrate", "app:1"), "helm.sh/hook: post-upgrade"))
+	check.Succeeds(t, s.helmInstall("--set=key=old"))
+	s.patch("configmap/settings", `{"data": {"theirs": "v"}}`, "--field-manager=operator")
+	s.says(s.plan().diffs(), "-  old: v")
 	for _, phase := range []string{"Failed", "Succeeded"} {
 		s.says(s.plan().Changes[s.fill("batch/v1.Job.$NS.migrate")], "run: post-upgrade hook")
 		wait := testprogram.Start(s.Command("apply", "tfplan"))
@@ -108,8 +110,17 @@ func TestTakingOverWithOtherValuesIsAnUpgradeUntilItSucceeds(t *testing.T) {
 		check.Equal(t, wait().Code == 0, phase == "Succeeded")
 	}
 	s.settled()
+	s.is("configmap/settings", ".data", `{"new":"v","theirs":"v"}`)
 	s.remove("terraform.tfstate")
 	s.noDiffs(s.plan())
+}
+
+func TestTakingOverAnInstallThatHelmDidNotFinish(t *testing.T) {
+	s := newScene(t)
+	s.releaseOf("{}", deployment("web", "app:1", ""), annotated(configMap("seed", "k: v"), "helm.sh/hook: post-install"))
+	check.Equal(t, s.helmInstall("--wait", "--timeout=3s").Code, 1) // No pod ever becomes ready.
+	s.exists("deployment/web")
+	s.has(s.plan().Changes, map[string]string{"v1.ConfigMap.$NS.seed": "run: post-install hook"})
 }
 
 // withHelmProvider lets the scene use the Helm provider among the pinned tools.

@@ -40,7 +40,7 @@ type Witness struct {
 	Recorded bool
 	Exists   bool
 	Mark     Mark
-	// ByHelm says that the live object has Helm's annotations for this release.
+	// ByHelm says that the live object shows that Helm has installed this release.
 	ByHelm bool
 }
 
@@ -50,7 +50,7 @@ type ReleaseFacts struct {
 	Recorded bool
 	// Unfinished says that the last apply failed.
 	Unfinished bool
-	// InHelm says that Helm has a record of the release.
+	// InHelm says that Helm has a record that the release was deployed.
 	InHelm    bool
 	Witnesses []Witness
 	// Changed says that a manifest of the chart differs from the one that was last applied. Finding

@@ -35,6 +35,8 @@ type Desired struct {
 	Stamp string
 	// Arrives says that the object is new to its profile, so that other deployers give it up.
 	Arrives bool
+	// AppliedByHelm is the manifest in Helm's record. Adoption removes those of its fields that Content lacks.
+	AppliedByHelm map[string]any
 	// KeepSensitive keeps the live object's mark, for a writer that cannot tell if it is still needed.
 	KeepSensitive bool
 	// Exact makes a write fail with a conflict if the object has changed since it was read.

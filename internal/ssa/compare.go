@@ -31,7 +31,7 @@ type Prediction struct {
 
 // Compare prepares the comparison of the manifest with a live object.
 func (d Desired) Compare(live *kube.Object) Comparison {
-	c := Comparison{desired: d, live: live, owners: ownershipOf(live, d.Arrives), body: d.body(live)}
+	c := Comparison{desired: d, live: live, owners: ownershipOf(live, d), body: d.body(live)}
 	if d.RevertEdits {
 		return c.withoutManualEdits()
 	}

@@ -107,7 +107,7 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 	return ssa.Desired{
 		ID: it.id, Content: it.content, Hash: it.hash, HashIsPartial: it.hasUnhashedValues(),
 		Ignored: it.ignoredPaths(), ConfigDigest: it.configDigest(), RevertEdits: w.manualEditsOf(it) == decide.RevertEdits,
-		Stamp: claims.Holder, Arrives: it.recorded == nil && me != "",
+		Stamp: claims.Holder, Arrives: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
 		// The stamp must not overwrite a hand-over that has happened since the read.

@@ -28,9 +28,8 @@ type releaseWork struct {
 	recorded bool
 	// items are the chart's ordinary objects, in apply order.
 	items []*item
-	// inHelm has the objects in Helm's record of the release. It is nil if there is no record, and it
-	// is read only if the release is not recorded.
-	inHelm map[manifest.Key]*manifest.Object
+	// inHelm is nil if Helm has no record of the release. It is read only if the release is not recorded.
+	inHelm *helmRecord
 
 	operation decide.Operation
 	// hooks has the hooks of every event. pre and post are those that the operation runs.
@@ -76,7 +75,7 @@ func (w *work) prepareRelease(ctx context.Context) (err error) {
 
 func (w *work) findOperation(ctx context.Context) (decide.Operation, error) {
 	r := w.release
-	facts := decide.ReleaseFacts{Recorded: r.recorded, Unfinished: w.inventory.unfinished, InHelm: r.inHelm != nil}
+	facts := decide.ReleaseFacts{Recorded: r.recorded, Unfinished: w.inventory.unfinished, InHelm: r.inHelm != nil && r.inHelm.deployed}
 	var err error
 	if facts.Witnesses, err = w.witnesses(ctx); err != nil {
 		return "", err
@@ -121,10 +120,7 @@ func (w *work) witnesses(ctx context.Context) ([]decide.Witness, error) {
 		// A pre-install hook may have had the same name.
 		if live := found[it]; live != nil && !isHook(live) {
 			witnesses[i].Exists, witnesses[i].Mark = true, decide.Mark(ssa.Annotation(live, manifest.AnnotationRelease))
-			byHelm := func(content map[string]any) bool {
-				return release.InstalledByHelm(content, r.entry.Name, r.entry.Namespace)
-			}
-			witnesses[i].ByHelm = byHelm(live.Object) && (r.inHelm != nil || !byHelm(it.content))
+			witnesses[i].ByHelm = r.installedByHelm(it, live)
 			if len(existing) == 0 || witnesses[i].Mark == decide.MarkUpgrading {
 				existing = append(existing, it)
 			}
@@ -162,7 +158,7 @@ func (w *work) secretsChanged(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	return slices.ContainsFunc(items, func(it *item) bool {
-		return ssa.Fingerprint(found[it]) == it.recorded.Fingerprint && w.differs(ctx, it, found[it])
+		return !it.recorded.Moved && w.differs(ctx, it, found[it])
 	}), nil
 }
 

@@ -27,8 +27,9 @@ import (
 // its state is lost. Its objects are adopted like any others.
 
 const (
-	noteHelmRecord = "Taking over a Helm release"
-	noteHelmOnly   = "Helm's release has objects that the profile lacks"
+	noteHelmRecord     = "Taking over a Helm release"
+	noteHelmOnly       = "Helm's release has objects that the profile lacks"
+	noteHelmUnreadable = "Helm's record cannot be read"
 )
 
 // InventoryOfHelmRelease returns the inventory of a new profile that is to take over a release. A plan
@@ -55,9 +56,16 @@ func (w *work) noteMovedRelease(ctx context.Context) (err error) {
 	return err
 }
 
-// readHelmRecord returns the objects of Helm's record, or nil if there is none. It warns of the record,
-// and of its objects that the profile lacks.
-func (w *work) readHelmRecord(ctx context.Context, of decide.ReleaseEntry) (map[manifest.Key]*manifest.Object, error) {
+// helmRecord is what Helm has recorded of a release.
+type helmRecord struct {
+	// deployed is false if Helm's install has failed, and so may not have run the post-install hooks.
+	deployed  bool
+	manifests map[manifest.Key]map[string]any
+}
+
+// readHelmRecord returns nil if there is no record. It warns of the record, and of its objects that the
+// profile lacks.
+func (w *work) readHelmRecord(ctx context.Context, of decide.ReleaseEntry) (*helmRecord, error) {
 	secret, err := w.currentRevision(ctx, of)
 	// The record only refines the plan, so a user who may not read Secrets does without it.
 	if apierrors.IsForbidden(err) {
@@ -69,10 +77,10 @@ func (w *work) readHelmRecord(ctx context.Context, of decide.ReleaseEntry) (map[
 	w.notes.add(noteHelmRecord, fmt.Sprintf("kubectl delete secret --namespace %s --selector %s", of.Namespace, release.RecordSelector(of.Name)))
 	objects, err := release.ReadRecord(secret.Object)
 	if err != nil {
-		w.notes.add(noteHelmOnly, fmt.Sprintf("They cannot be listed from Secret %s: %v", secret.GetName(), err))
+		w.notes.add(noteHelmUnreadable, fmt.Sprintf("Secret/%s/%s: %v", of.Namespace, secret.GetName(), err))
 	}
 
-	byKey := map[manifest.Key]*manifest.Object{}
+	record := &helmRecord{deployed: wasDeployed(secret), manifests: map[manifest.Key]map[string]any{}}
 	for _, object := range objects {
 		r, err := w.client.ResourceInAnyVersion(ctx, object.ID)
 		if kube.IsNotServed(err) {
@@ -81,15 +89,15 @@ func (w *work) readHelmRecord(ctx context.Context, of decide.ReleaseEntry) (map[
 			return nil, kube.About(object.ID.Ref(), false, err)
 		}
 		key := scoped(object.ID, r.Namespaced, of.Namespace).Key
-		byKey[key] = object
+		record.manifests[key] = object.Content
 		if w.byKey[key] == nil {
 			w.notes.add(noteHelmOnly, key.Ref())
 		}
 	}
-	return byKey, nil
+	return record, nil
 }
 
-// currentRevision returns the Secret of the revision that is deployed, or else of the newest. It
+// currentRevision returns the Secret of the last revision that was deployed, or else of the newest. It
 // returns nil if the release has been uninstalled.
 func (w *work) currentRevision(ctx context.Context, of decide.ReleaseEntry) (*kube.Object, error) {
 	id := manifest.ID{Version: "v1", Key: manifest.Key{Kind: "Secret", Namespace: of.Namespace}}
@@ -98,24 +106,43 @@ func (w *work) currentRevision(ctx context.Context, of decide.ReleaseEntry) (*ku
 		return nil, err
 	}
 	revisions, _, err := w.client.ListMetadata(ctx, secrets, of.Namespace, metav1.ListOptions{LabelSelector: release.RecordSelector(of.Name)})
-	if err != nil || len(revisions) == 0 {
+	slices.SortFunc(revisions, func(a, b *kube.Metadata) int { return cmp.Compare(revisionNumber(b), revisionNumber(a)) })
+	if err != nil || len(revisions) == 0 || revisions[0].Labels["status"] == "uninstalled" {
 		return nil, err
 	}
-	deployed := batch.Filter(revisions, func(revision *kube.Metadata) bool { return revision.Labels["status"] == "deployed" })
-	if len(deployed) > 0 {
-		revisions = deployed
-	}
-	newest := slices.MaxFunc(revisions, func(a, b *kube.Metadata) int { return cmp.Compare(revisionNumber(a), revisionNumber(b)) })
-	if newest.Labels["status"] == "uninstalled" {
-		return nil, nil
-	}
-	id.Name = newest.Name
+	deployed := slices.IndexFunc(revisions, func(revision *kube.Metadata) bool { return wasDeployed(revision) })
+	id.Name = revisions[max(deployed, 0)].Name
 	return w.client.Get(ctx, id)
+}
+
+func wasDeployed(revision metav1.Object) bool {
+	status := revision.GetLabels()["status"]
+	return status == "deployed" || status == "superseded"
 }
 
 func revisionNumber(revision *kube.Metadata) int {
 	number, _ := strconv.Atoi(revision.Labels["version"]) // A Secret without one sorts first.
 	return number
+}
+
+// appliedByHelm returns an object's manifest in Helm's record, or nil.
+func (w *work) appliedByHelm(it *item) map[string]any {
+	if w.release == nil || w.release.inHelm == nil {
+		return nil
+	}
+	return w.release.inHelm.manifests[it.id.Key]
+}
+
+// installedByHelm reports whether a live object shows that Helm has installed the release.
+func (r *releaseWork) installedByHelm(it *item, live *kube.Object) bool {
+	annotated := func(content map[string]any) bool {
+		return release.InstalledByHelm(content, r.entry.Name, r.entry.Namespace)
+	}
+	if r.inHelm != nil {
+		return r.inHelm.deployed && annotated(live.Object)
+	}
+	// A few charts write Helm's annotations themselves.
+	return annotated(live.Object) && !annotated(it.content)
 }
 
 // changedSinceUnrecorded reports whether a manifest of the chart differs from the one that was last
@@ -134,7 +161,7 @@ func (w *work) changedSinceUnrecorded(ctx context.Context) (bool, error) {
 			return hash != it.hash || manifest.IsSecret(it.content) && w.differs(ctx, it, live)
 		}
 		// If Helm applied this very manifest, any difference in the cluster is drift.
-		if applied := w.release.inHelm[it.id.Key]; applied != nil && reflect.DeepEqual(asHelmHasIt(applied.Content), asHelmHasIt(it.content)) {
+		if applied := w.appliedByHelm(it); applied != nil && reflect.DeepEqual(asHelmHasIt(applied), asHelmHasIt(it.content)) {
 			return false
 		}
 		return live == nil || w.differs(ctx, it, live)

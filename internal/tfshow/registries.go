@@ -1,0 +1,31 @@
+package tfshow
+
+import (
+	"encoding/json"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
+)
+
+// Registries returns the registry blocks of the profile's provider, as far as their arguments are
+// constants or variables.
+func (p *Profile) Registries() (registries []download.Registry) {
+	var blocks []map[string]json.RawMessage
+	if p == nil || p.provider == nil || json.Unmarshal(p.provider.Expressions["registry"], &blocks) != nil {
+		return nil
+	}
+	calls, _ := p.file.Configuration.callsTo(p.provider.Module)
+	for _, block := range blocks {
+		argument := func(name string) string {
+			value, _ := p.file.evaluate(block[name], calls)
+			text, _ := value.(string)
+			return text
+		}
+		registry := download.Registry{URL: argument("url"), CACertificate: argument("ca_certificate")}
+		// Half of a login would only keep those of Helm and Docker from applying.
+		if username, password := argument("username"), argument("password"); username != "" && password != "" {
+			registry.Username, registry.Password = username, password
+		}
+		registries = append(registries, registry)
+	}
+	return registries
+}
