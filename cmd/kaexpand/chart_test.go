@@ -122,3 +122,15 @@ resource "kubeapply_profile" "web" {
 	flags := []string{"-p", "name=mine", "--skip-crds", "--release=green"}
 	check.Equal(t, s.stdout(append(taken, flags...)...), s.stdout(append(direct, flags...)...))
 }
+
+func TestApplyingAChartGeneratesRealValuesOnce(t *testing.T) {
+	s := newShell(t, check.Files{"app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "app/templates/login.yaml": generatingTemplate})
+	online := []string{"--chart=app", "--namespace=generating", "--kubeconfig=" + shared.Cluster.Kubeconfig}
+	shown := s.stdout(append(online, "--apply", "--yes")...)
+	password := check.Succeeds(t, shared.Cluster.Kubectl("", "get", "secret/login", "--namespace=generating", "--output=go-template={{ base64decode .data.password }}"))
+	check.Equal(t, len(password), 16)
+	check.Lacks(t, password, "StandIn")
+	shown += s.stdout(append(online, "--diff", "-o", "-")...)
+	check.Contains(t, shown, "NO DIFFS FOUND", "password: StandIn")
+	check.Lacks(t, shown, password)
+}

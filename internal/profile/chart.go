@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -45,6 +49,29 @@ func (args Arguments) parameters() (map[string]any, error) {
 			"give a chart its values in values, such as values = [yamlencode({ replicaCount = 2 })], or with -f")
 	}
 	return nil, nil
+}
+
+// misplacedChart returns the one error to give for a source that holds a Helm chart, whose files
+// would otherwise each fail in their own way.
+func (l loader) misplacedChart( files []expand.File) error {
+	for _, file := range files {
+		if !file.Manifest || path.Base(file.Path) != "Chart.yaml" {
+			continue
+		}
+		if _, err := manifest.Parse(manifest.Text{Data: file.Data}); err != nil {
+			return fmt.Errorf("%s: this is a Helm chart, which a source cannot render. List its folder under exclude or, "+
+				"to install it, write this instead of source (for kaexpand, --chart):\n  chart {\n    name = %q\n  }", file.Source, l.chartAddress(path.Dir(file.Path)))
+		}
+	}
+	return nil
+}
+
+// chartAddress returns the name of a chart that lies in a folder of a source.
+func (l loader) chartAddress(folder string) string {
+	if l.options.Boundary != "" {
+		return "THE ADDRESS OF THE CHART'S FOLDER" // The source's own may hold credentials.
+	}
+	return path.Join(strings.TrimSuffix(filepath.ToSlash(l.source), "Chart.yaml"), folder)
 }
 
 // ChartValues merges Values as Helm would.
@@ -92,6 +119,9 @@ func (c *chartLoader) addTo(ctx context.Context, p *Profile, secrets map[string]
 	p.Objects, p.Files = append(p.Objects, p.Declared.Objects...), append(p.Files, p.Declared.Files...)
 	if err != nil {
 		return err
+	}
+	if len(p.Objects) > limits.Objects {
+		return fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
 	}
 	return errors.Join(manifest.Duplicates(ordinary, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 }

@@ -550,3 +550,28 @@ func TestAChartsChecksApplyToRealValuesOnly(t *testing.T) {
 	check.Equal(t, loaded.Warnings, nil)
 	check.Equal(t, manifest.IsSecret(in.objects["ConfigMap/plain"]), false)
 }
+
+func TestASourceThatIsAChartGetsOneError(t *testing.T) {
+	in := newInstallation(t, templates(configMapWith("{{ .Release.Name }}", "a: b")))
+	folder := in.args.Chart.Name
+	_, err := profile.Load(t.Context(), profile.Arguments{Source: folder}, &download.Client{})
+	check.Error(t, err, "Chart.yaml: this is a Helm chart", fmt.Sprintf("chart {\n    name = %q\n  }", folder))
+	check.Lacks(t, err.Error(), "all.yaml")
+}
+
+func TestAFieldThatCannotBeWrittenRenewsNothing(t *testing.T) {
+	annotated := func(name, annotation string) string {
+		return strings.Replace(secretWith(name, `hash: {{ print $password .Values.salt | sha256sum }}`), "}", ", annotations: {"+annotation+"}}", 1)
+	}
+	in := newInstallation(t, templates(`{{ $password := randAlphaNum 16 | lower }}`,
+		secretWith("login", "password: {{ $password }}"),
+		annotated("ignored", "kubeapply/ignore-fields: stringData.hash"),
+		annotated("once", "kubeapply/mode: create-only"),
+		`{apiVersion: batch/v1, kind: Job, metadata: {name: setup}, spec: {template: {spec: {containers: [{name: a, args: [{{ $password }}]}]}}}}`,
+	))
+	in.apply("Job/setup", "Secret/ignored", "Secret/login", "Secret/once")
+	in.values("salt: pepper")
+	in.apply()
+	delete(in.objects, "Secret/login")
+	in.apply("Secret/login")
+}

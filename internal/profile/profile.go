@@ -129,6 +129,9 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 			return p, expandErr
 		}
 		p.Files, p.Warnings = expanded.Files, expanded.Warnings
+		if err := l.misplacedChart(p.Files); err != nil {
+			return p, err
+		}
 	}
 
 	var texts []manifest.Text

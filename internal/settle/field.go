@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -24,6 +25,8 @@ type field struct {
 	// value is the live one while kept is true.
 	value any
 	kept  bool
+	// frozen says that no apply can write the field, so that it must not make others change either.
+	frozen bool
 	// holds has the results of earlier calls that could be read from the live value.
 	holds map[result]any
 	// uses has the results that the field depends on. It is filled only when it matters.
@@ -46,8 +49,12 @@ func (r *round) keepLiveValues(it *item) {
 			delete(unclaimed, path)
 		}
 	}
+	writable := it.writable()
 	for _, f := range it.fields {
 		try(f, f.path)
+		if f.frozen = it.live != nil && writable[f.path] == nil; f.frozen && !f.kept {
+			f.value, f.kept = live[f.path], true
+		}
 	}
 	for _, f := range it.fields {
 		if f.kept {
@@ -63,6 +70,21 @@ func (r *round) keepLiveValues(it *item) {
 			}
 		}
 	}
+}
+
+// writable returns the fields that an apply can change in the object once it exists.
+func (it *item) writable() map[string]any {
+	declared, content := it.declared, it.content
+	sameJob := declared.ID.GroupKind() == "Job.batch" && !it.isHook() && manifest.Annotation(it.live, manifest.AnnotationHash) == declared.Hash()
+	if sameJob || declared.Directives.Mode == manifest.ModeCreateOnly {
+		return nil
+	}
+	ignored, _ := tree.ParsePaths(declared.Directives.IgnoreFields) // manifest.Parse has checked them.
+	for _, path := range ignored {
+		kinds.StoredPath(declared.ID, path)
+		content = path.Remove(content)
+	}
+	return tree.Leaves(content)
 }
 
 // fits reports whether a live value is one that the field could have been given, and returns the

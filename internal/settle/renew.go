@@ -106,7 +106,7 @@ func (n *renewal) noteEffects(changed result, render *rendering) {
 // and a text that is nothing but the result cannot have escaped it, so those are trusted most.
 func (n *renewal) holders() map[result]*field {
 	rank := func(f *field) int {
-		return slices.Index([]bool{f.item.isHook(), !f.kept, !f.inSecret(), !f.pattern.isBare(), true}, true)
+		return slices.Index([]bool{f.item.isHook() || f.frozen, !f.kept, !f.inSecret(), !f.pattern.isBare(), true}, true)
 	}
 	holders := map[result]*field{}
 	for _, f := range n.fields {
@@ -133,7 +133,7 @@ func (n *renewal) spread() {
 		count = len(n.anew)
 		var needed []result
 		for _, f := range n.fields {
-			if slices.ContainsFunc(f.uses, isNew) {
+			if !f.frozen && slices.ContainsFunc(f.uses, isNew) {
 				f.kept, f.renewed = false, true
 			}
 			if !f.kept && n.leads(f) {
@@ -166,7 +166,7 @@ func (n *renewal) restartUsers() {
 	}
 	for _, f := range n.fields {
 		template := manifest.PodTemplate(f.item.declared.ID)
-		if !f.isChecksum() || template == nil || f.item.declared.ID.GroupKind() == "Job.batch" {
+		if f.frozen || !f.isChecksum() || template == nil || f.item.declared.ID.GroupKind() == "Job.batch" {
 			continue
 		}
 		for path, value := range tree.Leaves(tree.Map(f.item.content, append(template, "spec")...)) {
@@ -189,7 +189,7 @@ func (n *renewal) realign() {
 	holders := n.holders()
 	for _, f := range n.fields {
 		unknown := slices.ContainsFunc(f.uses, func(used result) bool { return holders[used] == nil })
-		if !unknown && slices.ContainsFunc(f.uses, func(used result) bool { return holders[used] != f }) {
+		if !f.frozen && !unknown && slices.ContainsFunc(f.uses, func(used result) bool { return holders[used] != f }) {
 			f.kept, f.holds = false, maps.Clone(f.holds)
 			maps.DeleteFunc(f.holds, func(held result, _ any) bool { return holders[held] != f })
 		}
