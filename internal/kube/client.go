@@ -46,6 +46,7 @@ type Client struct {
 	// neverStarted holds the error of a wait for the control plane that ran out of time.
 	neverStarted atomic.Pointer[error]
 	discovered   discoveryCache
+	shared       sharedLists
 }
 
 type connection struct {

@@ -62,16 +62,20 @@ func (c *Client) getMetadata(ctx context.Context, r Resource, id manifest.ID) (f
 
 // ListMetadata is List for the metadata alone.
 func (c *Client) ListMetadata(ctx context.Context, r Resource, namespace string, page metav1.ListOptions) (items []*Metadata, next string, err error) {
+	list, err := c.metadataPage(ctx, r, namespace, page)
+	if err != nil {
+		return nil, "", err
+	}
+	for i := range list.Items {
+		items = append(items, &list.Items[i])
+	}
+	return items, list.Continue, nil
+}
+
+func (c *Client) metadataPage(ctx context.Context, r Resource, namespace string, page metav1.ListOptions) (list *metav1.PartialObjectMetadataList, err error) {
 	err = c.retry(ctx, func(ctx context.Context, conn *connection) error {
-		list, err := conn.metadata.Resource(r.GroupVersionResource).Namespace(namespace).List(ctx, page)
-		if err != nil {
-			return err
-		}
-		for i := range list.Items {
-			items = append(items, &list.Items[i])
-		}
-		next = list.Continue
-		return nil
+		list, err = conn.metadata.Resource(r.GroupVersionResource).Namespace(namespace).List(ctx, page)
+		return err
 	})
-	return items, next, err
+	return list, err
 }
