@@ -12,9 +12,10 @@ import (
 func TestRequestsFollowWhatChangedAndNotWhatExists(t *testing.T) {
 	t.Parallel()
 	s := newSceneOn(t, ownCluster(t, "")) // The controllers would start 500 pods.
-	check.Succeeds(t, s.cluster.Kubectl(workload.Namespaces(s.ns), "create", "-f", "-"))
+	shape := workload.Shape{Objects: 1000, Profiles: 1}
+	check.Succeeds(t, s.cluster.Kubectl(shape.Namespaces(s.ns), "create", "-f", "-"))
 	version := func(image string) {
-		check.NoError(t, testprogram.WriteFiles(filepath.Join(s.Dir, "manifests"), workload.Files(s.ns, 1000, 1, image)))
+		check.NoError(t, testprogram.WriteFiles(filepath.Join(s.Dir, "manifests"), shape.Files(s.ns, image)))
 	}
 	// Each of Terraform's two processes discovers two API groups, and a list is of one kind in one namespace.
 	const discovery, lists = 2, 40

@@ -12,7 +12,6 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/workload"
 )
 
 const roundTrip = 20 * time.Millisecond
@@ -37,6 +36,7 @@ spec:
     resourceRules: [{verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}]
     nonResourceRules: [{verbs: ["*"], nonResourceURLs: ["*"]}]
 ---
+{apiVersion: v1, kind: Namespace, metadata: {name: bench-0}}
 `
 
 // rig is a control plane behind a relay, and a folder with a kubeconfig for it.
@@ -57,7 +57,7 @@ func newRig() (r *rig, err error) {
 	if r.relay, err = r.cluster.NewRelay(roundTrip); err != nil {
 		return r, err
 	}
-	if err := r.cluster.Kubectl(setUp+workload.Namespaces("bench"), "create", "-f", "-").Err(); err != nil {
+	if err := r.cluster.Kubectl(setUp, "create", "-f", "-").Err(); err != nil {
 		return r, err
 	}
 	time.Sleep(3 * time.Second) // The controller manager would otherwise still be starting.

@@ -6,29 +6,41 @@ import (
 	"strings"
 )
 
-const namespaces = 10
+// Shape is how many objects there are, and how they are spread. A quarter each are Deployments,
+// Services, ConfigMaps and ServiceAccounts.
+type Shape struct {
+	Objects, Profiles int
+	// OwnNamespaces gives each profile a namespace. Otherwise all are spread over the same ten.
+	OwnNamespaces bool
+}
+
+func (s Shape) namespaces() int {
+	if s.OwnNamespaces {
+		return s.Profiles
+	}
+	return 10
+}
 
 // Namespaces returns the manifests of the namespaces that Files uses.
-func Namespaces(prefix string) string {
-	var out strings.Builder
-	for i := range namespaces {
-		fmt.Fprintf(&out, "---\n{apiVersion: v1, kind: Namespace, metadata: {name: %s-%d}}\n", prefix, i)
-	}
-	return out.String()
+func (s Shape) Namespaces(prefix string) string {
+	return lines(s.namespaces(), "---\n{apiVersion: v1, kind: Namespace, metadata: {name: "+prefix+"-%d}}\n")
 }
 
 // Files returns one file for each object, in the folders "0", "1" and so on, one for each profile.
-// A quarter each are Deployments, Services, ConfigMaps and ServiceAccounts. The first Deployment
-// has the given image.
-func Files(prefix string, objects, profiles int, image string) map[string]string {
-	files := make(map[string]string, objects)
-	for i := range objects {
-		app, kind := i/len(kinds), kinds[i%len(kinds)]
+// The first Deployment has the given image.
+func (s Shape) Files(prefix, image string) map[string]string {
+	files := make(map[string]string, s.Objects)
+	for i := range s.Objects {
+		app, kind, profile := i/len(kinds), kinds[i%len(kinds)], i*s.Profiles/s.Objects
 		if app > 0 {
 			image = "app:1"
 		}
-		fill := strings.NewReplacer("NAMESPACE", fmt.Sprintf("%s-%d", prefix, app%namespaces), "NAME", fmt.Sprint("app-", app), "IMAGE", image)
-		files[fmt.Sprintf("%d/%05d.yaml", i*profiles/objects, i)] = fill.Replace(metadata + kind)
+		namespace := app % s.namespaces()
+		if s.OwnNamespaces {
+			namespace = profile
+		}
+		fill := strings.NewReplacer("NAMESPACE", fmt.Sprintf("%s-%d", prefix, namespace), "NAME", fmt.Sprint("app-", app), "IMAGE", image)
+		files[fmt.Sprintf("%d/%05d.yaml", profile, i)] = fill.Replace(metadata + kind)
 	}
 	return files
 }
