@@ -37,7 +37,12 @@ func InHome(program, dir, home string) *Workspace {
 func New(program, dir, home, providerDir string) (*Workspace, error) {
 	w := InHome(program, dir, home)
 	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(home, "settings.tfrc"))
-	settings := fmt.Sprintf("provider_installation {\n  dev_overrides { %q = %q }\n}\n", version.Address, providerDir)
+	overrides := fmt.Sprintf("%q = %q\n", version.Address, providerDir)
+	// conda-forge installs the Helm provider beside the tools.
+	if found, _ := filepath.Glob(filepath.Join(testprogram.Tool("../plugins"), "*/hashicorp/helm/*/*")); len(found) > 0 {
+		overrides += fmt.Sprintf("%q = %q\n", "hashicorp/helm", found[0])
+	}
+	settings := "provider_installation {\ndev_overrides {\n" + overrides + "}\n}\n"
 	return w, testprogram.WriteFiles(home, map[string]string{"settings.tfrc": settings})
 }
 
