@@ -13,7 +13,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/workload"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 )
 
 // These are the two ways to run the chart. Neither runs hooks or waits.

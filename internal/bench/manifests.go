@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/workload"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 )
 
 // profileSeries applies plain manifests with the provider.
