@@ -21,7 +21,7 @@ type Facts struct {
 	// Read says that the cluster has been asked for the object. Live is nil if it does not exist.
 	Read bool
 	Live *Live
-	// Unreadable says that the read failed because the conversion webhook of the kind is down.
+	// Unreadable says that the conversion webhook of the kind is down, or that a plan may not read the object.
 	Unreadable bool
 	// NamespaceUID points to the UID of the object's namespace, to "" if that does not exist, or
 	// to UnknownUID.
@@ -106,6 +106,8 @@ type Entry struct {
 	Moved bool `json:"moved,omitempty"`
 	// Edited means that a person has added fields with kubectl.
 	Edited bool `json:"edited,omitempty"`
+	// Forbidden means that the last refresh had no right to read the object, so that plans go by its hash.
+	Forbidden bool `json:"forbidden,omitempty"`
 	// Standing is the profile's place among the claims on the live object, when it was last read.
 	Standing Standing `json:"standing,omitempty"`
 	// SharedWith lists the other profiles that the last refresh had heard to want the object too.

@@ -3,6 +3,8 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,6 +35,9 @@ type Reading[T metav1.Object] struct {
 	// Unreadable holds the errors of objects whose conversion webhook is down. They do not fail the
 	// whole read, since the same apply may be about to repair that webhook.
 	Unreadable map[manifest.Key]error
+	// Forbidden holds the objects that the user may not read. The read returns their errors, and sets
+	// this only if it has no others, so that a caller can choose to go on without those objects.
+	Forbidden map[manifest.Key]bool
 	// Unlisted holds the objects that have cost a request each, although their collection was large enough to list.
 	Unlisted []manifest.ID
 }
@@ -106,6 +111,7 @@ func readMany[T metav1.Object](ctx context.Context, c *Client, from form[T], ids
 		defer mu.Unlock()
 		reading.Found[id.Key] = item
 	}
+	forbidden, refusals := map[manifest.Key]bool{}, []error(nil)
 	err := batch.EachWithProgress(c.progress, "Reading", batch.GroupBy(ids, collectionOf), func(group []manifest.ID) error {
 		remaining, err := readByList(ctx, c, from, group, keep)
 		if err != nil {
@@ -121,16 +127,24 @@ func readMany[T metav1.Object](ctx context.Context, c *Client, from form[T], ids
 			if exists {
 				keep(id, item)
 			}
-			if !IsConversionDown(err) {
-				return About(id.Ref(), false, err)
-			}
 			mu.Lock()
 			defer mu.Unlock()
-			reading.Unreadable[id.Key] = err
+			switch {
+			case IsConversionDown(err):
+				reading.Unreadable[id.Key] = err
+			case LacksRight(err) && !says(err, anonymous):
+				forbidden[id.Key], refusals = true, append(refusals, About(id.Ref(), false, err))
+			default:
+				return About(id.Ref(), false, err)
+			}
 			return nil
 		})
 	})
-	return reading, err
+	if err == nil {
+		reading.Forbidden = forbidden
+	}
+	slices.SortFunc(refusals, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	return reading, errors.Join(append(refusals, err)...)
 }
 
 // readByList lists a collection for as long as that is cheaper than getting its objects one by one.

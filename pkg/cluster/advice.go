@@ -8,4 +8,6 @@ var advice = map[string]string{
 	noteHelmOnly:       "They stay in the cluster, and are not managed. Delete them if nothing needs them.",
 	noteHelmRecord:     "After the apply, remove Helm's record with this command. Do not run helm uninstall, which deletes the objects.",
 	noteEdited:         `Add each to the manifest, or list it in the annotation kubeapply/ignore-fields. To remove them, set manual_edits = "revert".`,
+	noteForbidden: "The plan goes by their manifests, and so misses drift, an adoption, or a new value under the same key of a Secret.\n" +
+		"An apply may still write those. To see them, plan with credentials that may get these objects.",
 }

@@ -73,6 +73,9 @@ func (c Change) Diff(options diff.Options) diff.Result {
 		return diff.Result{Text: "TO BE REMOVED from Terraform, and left in the cluster: " + c.reason}
 	}
 	result := diff.Objects(c.ID.KubectlName(), c.before, c.after, options)
+	if c.reason == reasonNotCompared {
+		result.Text = "NOT COMPARED, so this is the whole manifest\n" + result.Text
+	}
 	if c.perhaps {
 		result.Text = "TO BE RECREATED, " + unlessUpdatable + "\n" + result.Text
 	} else if c.Action == Recreate {

@@ -136,8 +136,8 @@ func (j *journal) inventory(unfinished bool) Inventory {
 	defer j.lock()()
 	entries := slices.SortedFunc(maps.Values(j.entries), func(x, y decide.Entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
 	for i := range entries {
-		entries[i].SharedWith = nil // That was true of this run only.
 		entries[i].Moved = entries[i].Moved && !entries[i].Hook
+		entries[i].SharedWith, entries[i].Forbidden = nil, false // Those were true of this run only.
 	}
 	return Inventory{profile: j.profile, unfinished: unfinished, entries: entries, release: j.release}
 }

@@ -83,8 +83,7 @@ type planner struct {
 }
 
 func (p *planner) planFromCluster(ctx context.Context) error {
-	items := batch.Filter(p.items, p.needsRead)
-	reading, err := p.client.Read(ctx, idsOf(items))
+	items, reading, err := p.readPermitted(ctx, batch.Filter(p.items, p.needsRead))
 	if err != nil {
 		return err
 	}
@@ -129,12 +128,12 @@ func (p *planner) planFromHashes(ctx context.Context) error {
 		matters := it.object.Directives.Recreate && it.hashIsPartial() || !pending && it.hasUnhashedValues()
 		return matters && !p.factsOf(it).Changed() && !it.removesItself()
 	})
-	lives, err := p.client.ReadAll(ctx, idsOf(items))
+	items, reading, err := p.readPermitted(ctx, items)
 	if err != nil {
 		return err
 	}
 	for _, it := range items {
-		found := p.memory.AsFound(it.id.Key, lives[it.id.Key])
+		found := p.memory.AsFound(it.id.Key, reading.Found[it.id.Key])
 		if found == nil {
 			p.plan.Pending = true
 			continue

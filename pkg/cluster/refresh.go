@@ -22,14 +22,18 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	// left matters only if it is not known to exist.
 	own := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.Inherited && (!e.Hook || e.UID == decide.Unconfirmed) })
 	reading, err := c.client.ReadMetadata(ctx, entryIDs(own))
-	if err != nil {
+	if err := c.unlessForbidden(err, reading.Forbidden); err != nil {
 		return inventory, err
 	}
 	inventory.entries = batch.Filter(inventory.entries, func(e decide.Entry) bool {
-		return e.UID != decide.Unconfirmed || reading.Found[e.ID.Key] != nil || reading.Unreadable[e.ID.Key] != nil
+		return e.UID != decide.Unconfirmed || reading.Found[e.ID.Key] != nil || reading.Unreadable[e.ID.Key] != nil || reading.Forbidden[e.ID.Key]
 	})
 	for i := range inventory.entries {
 		e := &inventory.entries[i]
+		e.Forbidden = reading.Forbidden[e.ID.Key]
+		if e.Forbidden {
+			continue
+		}
 		e.Moved, e.Edited, e.Standing = true, false, decide.Alone
 		if live := reading.Found[e.ID.Key]; e.Mode != "" {
 			*e = refreshed(*e, inventory.profile, live)
