@@ -2,6 +2,7 @@ package provider
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/diff"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -26,8 +28,10 @@ const (
 // display holds the provider's arguments that shape the diff attribute.
 type display struct {
 	forCreates, forUpdates diff.Options
-	// shortCreates shows each create as one line.
-	shortCreates bool
+	// verbose is verbose_diffs, or nil if that is unset.
+	verbose *bool
+	// fromChart holds the objects of the profile's chart, with the namespaces that each name has there.
+	fromChart map[manifest.Key][]string
 }
 
 func readDisplay(d *schema.ResourceData) display {
@@ -41,11 +45,40 @@ func readDisplay(d *schema.ResourceData) display {
 		}
 		return o
 	}
-	return display{
-		forCreates:   options(defaultCreateSize),
-		forUpdates:   options(defaultUpdateSize),
-		shortCreates: raw.has("verbose_diffs") && !raw.flag("verbose_diffs"),
+	shown := display{forCreates: options(defaultCreateSize), forUpdates: options(defaultUpdateSize)}
+	if raw.has("verbose_diffs") {
+		shown.verbose = new(raw.flag("verbose_diffs"))
 	}
+	return shown
+}
+
+// forChart returns the display for a profile with this release, which may be nil.
+func (d display) forChart(chart *release.Release) display {
+	if chart != nil {
+		d.fromChart = make(map[manifest.Key][]string, len(chart.Objects))
+		for _, object := range chart.Objects {
+			name := withoutNamespace(object.ID.Key)
+			d.fromChart[name] = append(d.fromChart[name], object.ID.Namespace)
+		}
+	}
+	return d
+}
+
+func withoutNamespace(key manifest.Key) manifest.Key {
+	key.Namespace = ""
+	return key
+}
+
+// isBrief reports whether the create of an object is shown as one line. By default those of a chart
+// are, since they run to thousands of lines that the user did not write.
+func (d display) isBrief(key manifest.Key) bool {
+	if d.verbose != nil {
+		return !*d.verbose
+	}
+	// A manifest may leave its namespace out, or give one to a cluster-wide object.
+	return slices.ContainsFunc(d.fromChart[withoutNamespace(key)], func(namespace string) bool {
+		return namespace == key.Namespace || namespace == "" || key.Namespace == ""
+	})
 }
 
 // diffs returns the diff attribute.
@@ -68,7 +101,7 @@ func (d display) diffOf(change cluster.Change) string {
 	}
 	result := change.Diff(options)
 	switch {
-	case isCreate && d.shortCreates:
+	case isCreate && d.isBrief(change.ID.Key):
 		return fmt.Sprintf("TO BE CREATED (%s)", plaintext.Count(result.Added, "line"))
 	case result.CutBySize:
 		return result.Text + fmt.Sprintf(advice, "max_diff_size")

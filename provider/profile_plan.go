@@ -107,7 +107,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	p.report.warn("Values that the chart generates anew", loaded.Renewed)
 	p.warnOfNewVersions(ctx, loaded)
 	attributes["outputs"] = outputs
-	p.describe(plan, attributes)
+	p.describe(plan, p.display.forChart(loaded.Release), attributes)
 	return attributes, nil
 }
 
@@ -129,7 +129,7 @@ func (p *planner) unknownAttributes() map[string]cty.Value {
 	return attributes
 }
 
-func (p *planner) describe(plan *cluster.Plan, attributes map[string]cty.Value) {
+func (p *planner) describe(plan *cluster.Plan, shown display, attributes map[string]cty.Value) {
 	if plan.Hashes != nil {
 		attributes["resources"] = mapValue(plan.Hashes)
 	}
@@ -141,9 +141,9 @@ func (p *planner) describe(plan *cluster.Plan, attributes map[string]cty.Value) 
 		// With no diff, nothing else may show that there is work, such as a rotated secret.
 		attributes["inventory"] = cty.UnknownVal(cty.String)
 	case len(plan.Provisional) > 0:
-		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional, []string{"", "As things stand:"}, p.preview(plan)))
+		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional, []string{"", "As things stand:"}, shown.preview(plan)))
 	default:
-		attributes["diff"], attributes["changes"] = mapValue(p.diffs(plan.Changes)), mapValue(summaries(plan.Changes))
+		attributes["diff"], attributes["changes"] = mapValue(shown.diffs(plan.Changes)), mapValue(summaries(plan.Changes))
 	}
 }
 
@@ -173,7 +173,7 @@ func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster
 		p.report.warn(summary, append([]string{"There is no preview; a placeholder that is more like the real value may help."}, plaintext.Faults(err)...))
 		return
 	}
-	p.report.warn(summary, p.preview(plan))
+	p.report.warn(summary, p.display.forChart(loaded.Release).preview(plan))
 }
 
 // plannedOutputs keeps each value known unless its block or its object changes.

@@ -43,3 +43,15 @@ func TestEachProfilesWarningIsShownUnderAPlainTitle(t *testing.T) {
 		check.Equal(s, len(slices.Compact(titles)), 1)
 	})
 }
+
+func TestByDefaultOnlyAChartsCreatesAreOneLine(t *testing.T) {
+	s := newScene(t)
+	s.chart(`source = "manifests"`, check.Files{"templates/a.yaml": join(configMap("charted", "k: v"), with(role("ClusterRole", "$NS"), "metadata: {namespace: ignored}"))})
+	s.manifests(configMap("own", "mine: v"))
+	p := s.plan()
+	check.Equal(t, strings.Count(p.diffs(), "TO BE CREATED ("), 2)
+	s.says(p.diffs(), "+  mine: v")
+
+	s.provider("verbose_diffs = true")
+	s.says(s.plan().diffs(), "+  mine: v", "+  k: v", "+kind: ClusterRole")
+}
