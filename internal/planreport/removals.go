@@ -13,12 +13,31 @@ import (
 )
 
 // Terraform does not let a provider describe a destroy, or the half of a replacement that is one.
-// So what they remove is worked out here, from the state and the deletion policies.
+// So what they remove is worked out here, from the state and the deletion policies. Package decide has
+// the same rules, but would bring Kubernetes' API types into kadiff. A test keeps the two in step.
 
 // recorded is the part of an inventory's entry that decides whether its object is deleted.
 type recorded struct {
 	ID     manifest.ID
 	Policy manifest.Policy
+	Mode   manifest.Mode
+	// Foreign marks a create-only object that the profile did not create, and Hook what a hook has left.
+	Foreign, Hook bool
+}
+
+// fate returns the action for an object that leaves its profile, or "" if nothing happens to it.
+func (r recorded) fate(profilePolicy string, noDeletes bool) string {
+	switch {
+	case r.Mode == manifest.ModeAbsent:
+		return ""
+	case r.Foreign, cmp.Or(r.Policy, manifest.Policy(profilePolicy)) == manifest.PolicyOrphan:
+		return actionOrphan
+	case r.Mode == manifest.ModePatch:
+		return actionUpdate
+	case noDeletes:
+		return actionOrphan
+	}
+	return actionDelete
 }
 
 func recordedObjects(state tfshow.Attributes) ([]recorded, error) {
@@ -77,15 +96,19 @@ func addRemovals(lines map[manifest.ID]summary.Line, change tfshow.ProfileChange
 	deletesFirst := slices.Equal(change.Actions, []string{"delete", "create"})
 	for _, object := range objects {
 		id, stays := declared[object.ID.Key]
-		kept := action == actionForget || change.NoDeletes || cmp.Or(object.Policy, manifest.Policy(policy)) == manifest.PolicyOrphan
+		fate := object.fate(policy, change.NoDeletes)
 		risks := risk.OfDeleting(object.ID.Key)
 		switch {
-		case stays && (kept || !deletesFirst):
+		case fate == "", object.Hook && action == actionUpdate:
+			// An absent object has nothing to remove, and resources never lists what hooks leave.
+		case stays && (fate != actionDelete || !deletesFirst):
 			// The successor adopts it, and its own line says what changes.
 		case stays:
 			lines[id] = summary.Line{Action: actionRecreate, Detail: why, Risks: addRisks(risks, lines[id].Risks)}
-		case kept:
+		case fate == actionOrphan, action == actionForget:
 			lines[object.ID] = summary.Line{Action: actionOrphan}
+		case fate == actionUpdate:
+			lines[object.ID] = summary.Line{Action: actionUpdate, Detail: "its patch is undone"}
 		default:
 			lines[object.ID] = summary.Line{Action: actionDelete, Detail: why, Risks: risks}
 		}
