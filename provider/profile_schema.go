@@ -76,10 +76,10 @@ func profileSchema() map[string]*schema.Schema {
 		},
 
 		"diff": computed(textMap("In the plan only. Under kubectl's name for an object (`apps.v1.Deployment.shop.web`) is its unified diff, " +
-			"which may start with `TO BE RECREATED`. Under a removed object's ID is `TO BE DELETED` or `TO BE REMOVED from Terraform`. " +
+			"which may start with `TO BE RECREATED`. Under a removed object's ID is `TO BE DELETED` or `TO BE REMOVED from Terraform`, and under a hook's is `TO BE RUN`. " +
 			"A change with no effect on the cluster is `\"\" = \"NO DIFFS FOUND\"`.")),
 		"changes": computed(textMap("In the plan only. Under each changed object's ID is one line that starts with " +
-			"`create`, `update`, `recreate`, `delete` or `orphan`, and ends with any risks in brackets.")),
+			"`create`, `update`, `recreate`, `delete`, `orphan` or, for a chart's hook, `run`, and ends with any risks in brackets.")),
 		"expanded_files": computed(textMap("In the plan only, with `show_expanded`: each file's text, or `(sensitive)`.")),
 		"outputs":        computed(textMap("The value of each `output`.")),
 		"resources":      computed(textMap("The hash of each object's manifest, by its ID: `<apiVersion>.<Kind>.<namespace>.<name>`.")),

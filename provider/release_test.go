@@ -115,6 +115,18 @@ func TestTakingOverWithOtherValuesIsAnUpgradeUntilItSucceeds(t *testing.T) {
 	s.noDiffs(s.plan())
 }
 
+func TestTakingOverRunsNoHookForAChecksumThatHelmWouldCorrectToo(t *testing.T) {
+	s := newScene(t)
+	const password = `{{ define "password" }}{{ dig "data" "password" (randAlphaNum 20 | b64enc) (lookup "v1" "Secret" "$NS" "login") }}{{ end }}`
+	s.releaseOf("{}", password+`{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {password: {{ include "password" . }} }}`,
+		configMap("checksum", `sum: {{ include "password" . | sha256sum | quote }}`),
+		annotated(configMap("hook", "k: v"), "helm.sh/hook: pre-upgrade"))
+	check.Succeeds(t, s.helmInstall())
+	p := s.plan()
+	s.says(p.Changes[s.fill("v1.ConfigMap.$NS.checksum")], "update")
+	check.Equal(t, len(p.Changes), 1)
+}
+
 func TestTakingOverAnInstallThatHelmDidNotFinish(t *testing.T) {
 	s := newScene(t)
 	s.releaseOf("{}", deployment("web", "app:1", ""), annotated(configMap("seed", "k: v"), "helm.sh/hook: post-install"))

@@ -134,7 +134,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 		return err
 	}
 
-	downloads := download.Client{Registries: a.terraform.Registries()}
+	downloads := download.Client{Registries: a.registries()}
 	defer downloads.Close()
 	a.status.Progress("Expanding", 0, 0)
 	loaded, err := profile.Load(ctx, arguments, &downloads)

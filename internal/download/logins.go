@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
+	"runtime"
 
-	"helm.sh/helm/v4/pkg/helmpath"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"sigs.k8s.io/yaml"
@@ -28,8 +29,17 @@ func (c *Client) login(ctx context.Context, address *url.URL) (Registry, error) 
 	return added, err
 }
 
+// helmFolder returns the folder of Helm's configuration.
+func helmFolder() string {
+	base, _ := os.UserConfigDir() // Without a home folder, no login is found.
+	if runtime.GOOS == "darwin" {
+		base = filepath.Join(filepath.Dir(base), "Preferences")
+	}
+	return cmp.Or(os.Getenv("HELM_CONFIG_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), base), "helm"))
+}
+
 func helmRepositories(context.Context) ([]Registry, error) {
-	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
+	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), filepath.Join(helmFolder(), "repositories.yaml"))
 	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil, nil
@@ -57,7 +67,7 @@ func helmRepositories(context.Context) ([]Registry, error) {
 // storedCredential returns what `helm registry login`, or else `docker login`, has stored for a host.
 func storedCredential(ctx context.Context, host string) (auth.Credential, error) {
 	options := credentials.StoreOptions{DetectDefaultNativeStore: true}
-	helm, err := credentials.NewStore(cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry", "config.json")), options)
+	helm, err := credentials.NewStore(cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), filepath.Join(helmFolder(), "registry", "config.json")), options)
 	if err != nil {
 		return auth.EmptyCredential, err
 	}

@@ -74,7 +74,9 @@ func TestCredentialsAndCA(t *testing.T) {
 
 	check.NoError(t, os.WriteFile(home+"/ca.pem", []byte(server.CA()), 0o600))
 	added := fmt.Sprintf("repositories:\n- {name: team, url: %q, username: bob, password: hunter2, caFile: %q}\n", server.URL+"/team", home+"/ca.pem")
-	check.NoError(t, os.WriteFile(home+"/repositories.yaml", []byte(added), 0o600))
+	t.Setenv("HELM_REPOSITORY_CONFIG", "")
+	t.Setenv("HELM_CONFIG_HOME", "")
+	t.Setenv("XDG_CONFIG_HOME", check.Folder(t, check.Files{"helm/repositories.yaml": added}))
 	_, err = locate(t, source)
 	check.NoError(t, err)
 }

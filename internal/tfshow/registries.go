@@ -1,14 +1,15 @@
 package tfshow
 
-import (
-	"encoding/json"
+import "encoding/json"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
-)
+// Registry is a registry block of a provider.
+type Registry struct {
+	URL, Username, Password, CACertificate string
+}
 
 // Registries returns the registry blocks of the profile's provider, as far as their arguments are
 // constants or variables.
-func (p *Profile) Registries() (registries []download.Registry) {
+func (p *Profile) Registries() (registries []Registry) {
 	var blocks []map[string]json.RawMessage
 	if p == nil || p.provider == nil || json.Unmarshal(p.provider.Expressions["registry"], &blocks) != nil {
 		return nil
@@ -20,7 +21,7 @@ func (p *Profile) Registries() (registries []download.Registry) {
 			text, _ := value.(string)
 			return text
 		}
-		registry := download.Registry{URL: argument("url"), CACertificate: argument("ca_certificate")}
+		registry := Registry{URL: argument("url"), CACertificate: argument("ca_certificate")}
 		// Half of a login would only keep those of Helm and Docker from applying.
 		if username, password := argument("username"), argument("password"); username != "" && password != "" {
 			registry.Username, registry.Password = username, password

@@ -158,14 +158,15 @@ func (w *work) secretsChanged(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	return slices.ContainsFunc(items, func(it *item) bool {
-		return !it.recorded.Moved && w.differs(ctx, it, found[it])
+		return !it.recorded.Moved && w.differs(ctx, it, it.content, found[it])
 	}), nil
 }
 
-// differs reports whether an apply would change an object. If the server cannot tell, the plan of that
-// object says why.
-func (w *work) differs(ctx context.Context, it *item, live *kube.Object) bool {
+// differs reports whether applying content would change an object. If the server cannot tell, the plan
+// of that object says why.
+func (w *work) differs(ctx context.Context, it *item, content map[string]any, live *kube.Object) bool {
 	desired := w.desired(it, claimsOf(live))
+	desired.Content = content
 	if desired.ConfigDigest != "" {
 		// It is not known yet, and changes only along with another object.
 		desired.ConfigDigest = tree.String(live.Object, append(manifest.PodTemplate(it.id), "metadata", "annotations", manifest.AnnotationConfigDigest)...)

@@ -158,14 +158,27 @@ func (w *work) changedSinceUnrecorded(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(items, func(it *item) bool {
 		live := found[it]
 		if hash := ssa.Annotation(live, manifest.AnnotationHash); hash != "" {
-			return hash != it.hash || manifest.IsSecret(it.content) && w.differs(ctx, it, live)
+			return hash != it.hash || manifest.IsSecret(it.content) && w.differs(ctx, it, it.content, live)
 		}
 		// If Helm applied this very manifest, any difference in the cluster is drift.
-		if applied := w.appliedByHelm(it); applied != nil && reflect.DeepEqual(asHelmHasIt(applied), asHelmHasIt(it.content)) {
+		applied := asHelmHasIt(w.appliedByHelm(it))
+		if reflect.DeepEqual(applied, asHelmHasIt(it.withGeneratedOf(applied))) {
 			return false
 		}
-		return live == nil || w.differs(ctx, it, live)
+		return live == nil || w.differs(ctx, it, it.withGeneratedOf(live.Object), live)
 	}), nil
+}
+
+// withGeneratedOf returns the manifest with another version's values in its generated and looked-up
+// fields. Those differ between two runs of Helm too: at an install, the checksum of a Secret is often
+// that of a password which was generated a second time and never used.
+func (it *item) withGeneratedOf(other map[string]any) map[string]any {
+	values, generated := tree.Leaves(other), manifest.GeneratedFields(it.content)
+	maps.DeleteFunc(values, func(path string, _ any) bool {
+		_, listed := generated[path]
+		return !listed
+	})
+	return tree.WithLeaves(it.content, values)
 }
 
 // asHelmHasIt returns a manifest without its namespace and without this provider's annotations.
