@@ -37,7 +37,7 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 		// With an ID, Terraform would taint the profile, and the next apply would destroy all of it.
 		if len(outcome.Events) > 0 {
 			r.warn("The profile is not in the state yet", slices.Concat(
-				[]string{"The next apply adopts these objects. Until then, a destroy would not remove them."}, some(outcome.Events)))
+				[]string{"Fix the error and apply again. The next apply adopts these objects. Until then, a destroy would not remove them."}, some(outcome.Events)))
 		}
 		return r.finish(failure, err)
 	}

@@ -24,7 +24,7 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 
 	result.objection = objectionToReplacing(p.state, p.raw)
 	if err := noteSafeguard(p.state, p.raw); err != nil {
-		p.report.warn("A destroy could not be stopped until this change is applied", []string{err.Error()})
+		p.report.advise("A destroy could not be stopped until this change is applied", []string{err.Error()}, "Apply this change before any destroy.")
 	}
 	command := terraformCommand()
 	p.warnOfReplacement(command.replaced)
@@ -104,7 +104,8 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
 		return nil, nil
 	}
-	p.report.warn("Values that the chart generates anew", loaded.Renewed)
+	p.report.advise("Values that the chart generates anew", loaded.Renewed,
+		"Update whatever uses the old values. To keep one, set it in values or sensitive_values_wo.")
 	p.warnOfNewVersions(ctx, loaded)
 	attributes["outputs"] = outputs
 	p.describe(plan, p.display.forChart(loaded.Release), attributes)
@@ -141,14 +142,15 @@ func (p *planner) describe(plan *cluster.Plan, shown display, attributes map[str
 		// With no diff, nothing else may show that there is work, such as a rotated secret.
 		attributes["inventory"] = cty.UnknownVal(cty.String)
 	case len(plan.Provisional) > 0:
-		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional, []string{"", "As things stand:"}, shown.preview(plan)))
+		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional,
+			[]string{"", "For an exact diff, first apply what this profile depends on, with -target. As things stand:"}, shown.preview(plan)))
 	default:
 		attributes["diff"], attributes["changes"] = mapValue(shown.diffs(plan.Changes)), mapValue(summaries(plan.Changes))
 	}
 }
 
 func (p *planner) planPaused() map[string]cty.Value {
-	p.report.warn("The profile is paused", []string{"Nothing is expanded, read or written until paused is unset."})
+	p.report.warn("The profile is paused", []string{"Nothing is expanded, read or written until paused is unset. Unset it to let the profile catch up."})
 	if !p.edited {
 		return nil
 	}
@@ -173,7 +175,8 @@ func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster
 		p.report.warn(summary, append([]string{"There is no preview; a placeholder that is more like the real value may help."}, plaintext.Faults(err)...))
 		return
 	}
-	p.report.warn(summary, p.display.forChart(loaded.Release).preview(plan))
+	const advice = "The apply uses the real values. For an exact diff, first apply what they come from, with -target."
+	p.report.warn(summary, append([]string{advice, ""}, p.display.forChart(loaded.Release).preview(plan)...))
 }
 
 // plannedOutputs keeps each value known unless its block or its object changes.

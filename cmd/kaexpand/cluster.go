@@ -67,7 +67,7 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 	}
 	a.warn(plan.Warnings)
 	if len(plan.Provisional) > 0 {
-		a.warn([]cluster.Warning{{Summary: "The diff may not be final", Lines: plan.Provisional}})
+		a.warn([]cluster.Warning{{Summary: "The diff may not be final", Lines: plan.Provisional, Advice: "Apply what these objects depend on first, and compare again."}})
 	}
 	if !a.apply {
 		return nil
@@ -91,7 +91,7 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 
 func (a *app) warn(warnings []cluster.Warning) {
 	for _, warning := range warnings {
-		a.status.Note("Warning: %s\n%s", warning.Summary, plaintext.Indent(strings.Join(warning.Lines, "\n")))
+		a.status.Note("Warning: %s\n%s", warning.Summary, plaintext.Indent(strings.Join(warning.Lines, "\n")+"\n"+warning.Advice))
 	}
 }
 

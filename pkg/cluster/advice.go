@@ -3,11 +3,24 @@ package cluster
 // advice says what to do about a warning, by its summary. A warning whose lines each end in a remedy
 // of their own has none here.
 var advice = map[string]string{
-	noteHelmUnreadable: "Objects and fields that only the release has stay in the cluster, and are not listed.",
-	noteDeleteHooks:    "A destroy does not read the chart. Do the work of these hooks yourself when you destroy the profile.",
-	noteHelmOnly:       "They stay in the cluster, and are not managed. Delete them if nothing needs them.",
-	noteHelmRecord:     "After the apply, remove Helm's record with this command. Do not run helm uninstall, which deletes the objects.",
-	noteEdited:         `Add each to the manifest, or list it in the annotation kubeapply/ignore-fields. To remove them, set manual_edits = "revert".`,
+	noteServer:    "The server accepts these objects for now. Change their manifests as it suggests.",
+	noteUnchecked: "There is nothing to do, unless this apply does not bring what they need. A mistake in them shows only at apply.",
+	noteAdopted: "Stop any other tool from deploying them. To keep them when they leave the profile, use the orphan policy.\n" +
+		"If they are not meant to be this profile's, rename them in the manifests.",
+	noteTaken: "That profile shares them only once it has been applied again, and deletes them if it is destroyed or replaced\n" +
+		"before this one is applied. So apply this profile first, and then that one if it still declares them.",
+	noteNotGivenBack: "Apply again, or remove their annotation kubeapply/profile.",
+	noteUnreadable:   "Repair the webhook, and plan again.",
+	noteKept:         "This profile no longer manages them. Delete them with kubectl if nothing needs them.",
+	noteReleased:     "If nothing else manages them, delete them with kubectl once they are no longer needed.",
+	noteNotServed:    "Check their apiVersion and kind. If those are right, there is nothing to do.",
+	noteSpared:       "Deal with the reason and apply again, or remove their manifests from the profile.",
+	noteHelmUnreadable: "Objects and fields that only the release has stay in the cluster, and are not listed.\n" +
+		"Compare the profile with `helm get manifest` before you remove the record.",
+	noteDeleteHooks: "A destroy does not read the chart. Do the work of these hooks yourself when you destroy the profile.",
+	noteHelmOnly:    "They stay in the cluster, and are not managed. Delete them if nothing needs them.",
+	noteHelmRecord:  "After the apply, remove Helm's record with this command. Do not run helm uninstall, which deletes the objects.",
+	noteEdited:      `Add each to the manifest, or list it in the annotation kubeapply/ignore-fields. To remove them, set manual_edits = "revert".`,
 	noteForbidden: "The plan goes by their manifests, and so misses drift, an adoption, or a new value under the same key of a Secret.\n" +
 		"An apply may still write those. To see them, plan with credentials that may get these objects.",
 }

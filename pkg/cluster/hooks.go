@@ -102,10 +102,11 @@ func (p *planner) planHooks(ctx context.Context) error {
 		return nil
 	}
 	hooks := slices.Concat(p.release.pre, p.release.post)
-	lives, err := p.client.ReadAll(ctx, idsOf(hooks))
-	if err != nil {
+	reading, err := p.client.Read(ctx, idsOf(hooks))
+	if err := p.unlessForbidden(err, reading.Forbidden); err != nil {
 		return err
 	}
+	lives := reading.Found
 	runs := batch.GroupBy(hooks, func(it *item) manifest.Key { return it.id.Key })
 	err = batch.Each(runs, func(same []*item) error {
 		for _, it := range same {

@@ -20,11 +20,11 @@ const (
 	noteServer       = "The API server has warnings"
 	noteUnchecked    = "Not checked by the server until the apply"
 	noteAdopted      = "Adopting objects that already exist, which this profile then updates and deletes"
-	noteTaken        = "Adopting objects from another profile, which shares them only once it has been applied again, and deletes them if it is destroyed or replaced before this one is applied"
+	noteTaken        = "Adopting objects from another profile"
 	noteHandOver     = "One profile removes what another profile declares"
 	noteConflict     = "Profiles conflict over objects that they declare differently"
-	noteNotGivenBack = "Objects could not be given back to their profile; apply again, or remove their annotation kubeapply/profile"
-	noteUnreadable   = "Not compared, since a conversion webhook is down; repair it, and plan again"
+	noteNotGivenBack = "Objects could not be given back to their profile"
+	noteUnreadable   = "Not compared, since a conversion webhook is down"
 	noteKept         = "Objects were left in the cluster"
 )
 

@@ -143,7 +143,7 @@ func (w *work) readAsFound(ctx context.Context, items []*item) (map[*item]*kube.
 			found[it] = live
 		}
 	}
-	return found, err
+	return found, w.unlessForbidden(err, reading.Forbidden)
 }
 
 // secretsChanged reports whether the chart has a new secret value, which no hash covers. An object that
