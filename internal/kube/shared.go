@@ -38,6 +38,8 @@ type sharedList struct {
 	mu      sync.Mutex
 	readers int
 	paid    int64
+	// namespaces holds those that the readers have asked about.
+	namespaces map[string]bool
 	// failed says that the list is not to be tried again, as when the user has no right to it.
 	failed bool
 
@@ -126,7 +128,7 @@ func (s *sharedLists) list(collection manifest.ID) *sharedList {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lists[collection] == nil {
-		s.lists[collection] = &sharedList{}
+		s.lists[collection] = &sharedList{namespaces: map[string]bool{}}
 	}
 	return s.lists[collection]
 }
@@ -138,6 +140,12 @@ func (l *sharedList) answer(ctx context.Context, c *Client, collection manifest.
 	if requests > 0 {
 		l.readers++
 		l.paid += requests * itemsPerRequest
+	}
+	for _, id := range ids {
+		l.namespaces[id.Namespace] = true
+	}
+	if len(l.namespaces) == 1 && !l.namespaces[collection.Namespace] {
+		return nil // The list of that one namespace is enough.
 	}
 	if time.Since(l.started) > longestShare {
 		l.items, l.next = nil, ""

@@ -41,6 +41,8 @@ type Desired struct {
 	KeepSensitive bool
 	// Exact makes a write fail with a conflict if the object has changed since it was read.
 	Exact bool
+	// OnlyIfAbsent makes Create fail with a conflict if the object exists.
+	OnlyIfAbsent bool
 }
 
 // Create applies the manifest of an object that does not exist, and returns its metadata.
@@ -77,6 +79,10 @@ func (d Desired) apply(ctx context.Context, t kube.Target, live *kube.Object) (*
 	if live != nil && (d.Exact || len(d.Ignored) > 0) {
 		body = tree.With(body, string(live.GetUID()), "metadata", "uid")
 		body = tree.With(body, live.GetResourceVersion(), "metadata", "resourceVersion")
+	}
+	// The server compares a version only with an object that exists, and none has this one.
+	if live == nil && d.OnlyIfAbsent {
+		body = tree.With(body, "1", "metadata", "resourceVersion")
 	}
 	result, err := t.Apply(ctx, body)
 	if kube.IsTerminating(result) {

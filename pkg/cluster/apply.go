@@ -108,7 +108,7 @@ func (a *applier) applyRank(ctx context.Context, items []*item) error {
 	if err := a.scopeLate(ctx, items); err != nil {
 		return err
 	}
-	reading, err := a.client.Read(ctx, idsOf(items))
+	reading, err := a.read(ctx, items)
 	if err != nil {
 		return err
 	}
@@ -152,6 +152,9 @@ func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object
 	var step decide.Step
 	var after *kube.Object
 	err = a.exclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
+		if it.assumedAbsent && live != nil {
+			before = live
+		}
 		step, after, err = a.decideAndWrite(ctx, it, target, live)
 		return err
 	}, a.patienceFor(it))

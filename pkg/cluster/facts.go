@@ -111,7 +111,7 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
 		// The stamp must not overwrite a hand-over that has happened since the read.
-		Exact: len(claims.Others(me)) > 0,
+		Exact: len(claims.Others(me)) > 0, OnlyIfAbsent: it.assumedAbsent,
 	}
 }
 

@@ -38,7 +38,7 @@ func (p *planner) readPermitted(ctx context.Context, items []*item) ([]*item, ku
 		p.planForbidden(it)
 	}
 	items = batch.Filter(items, func(it *item) bool { return !it.wasForbidden() })
-	reading, err := p.client.Read(ctx, idsOf(items))
+	reading, err := p.read(ctx, items)
 	if err := p.unlessForbidden(err, reading.Forbidden); err != nil {
 		return nil, reading, err
 	}

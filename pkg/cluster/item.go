@@ -25,6 +25,8 @@ type item struct {
 	changesMode, wasPatched bool
 	// uses holds the ConfigMaps and Secrets whose changes restart this workload.
 	uses []*item
+	// assumedAbsent says that the object has not been read, since a shared list lacked it.
+	assumedAbsent bool
 	// uid is the UID that the live object has or will have, or "" while that is unknown.
 	uid string
 	// hook is nil for an ordinary object.

@@ -21,7 +21,11 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	// An inherited entry has no fingerprint, so there is nothing to learn about it. What a hook has
 	// left matters only if it is not known to exist.
 	own := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.Inherited && (!e.Hook || e.UID == decide.Unconfirmed) })
-	reading, err := c.client.ReadMetadata(ctx, entryIDs(own))
+	read := c.client.ReadMetadataShared
+	if c.memory.Phase() == run.Applying { // A shared list may be older than this Cluster's own writes.
+		read = c.client.ReadMetadata
+	}
+	reading, err := read(ctx, entryIDs(own))
 	if err := c.unlessForbidden(err, reading.Forbidden); err != nil {
 		return inventory, err
 	}
