@@ -35,7 +35,7 @@ func TestTheExamplesThatChangeStockObjects(t *testing.T) {
 			s := newSceneOn(t, cluster)
 			s.ns = "kube-system"
 			s.create(c.stock)
-			content := func() string { return s.get(c.object, "['metadata.uid', 'metadata.annotations', 'spec', 'data']") }
+			content := func() string { return s.get(c.object, "['metadata.uid', 'spec', 'data']") + s.get(c.object, c.path) }
 			original := content()
 			s.example(name)
 			s.converge()
@@ -45,6 +45,7 @@ func TestTheExamplesThatChangeStockObjects(t *testing.T) {
 				original = ""
 			}
 			check.Equal(s, content(), original)
+			check.Lacks(s, s.get(c.object, ".metadata.annotations"), "kubeapply")
 		})
 	}
 }

@@ -109,6 +109,12 @@ func TestWhatOthersHaveChangedIsNotUndone(t *testing.T) {
 	is(t, undone, "metadata.annotations", "null")
 }
 
+func TestAnAddedItemThatOthersHaveChangedStaysWhole(t *testing.T) {
+	content := edit(t, decode(t, stock), "p", "spec: {containers: [{name: new, image: a, tty: true}]}").Content
+	content = tree.Merge(content, decode(t, "spec: {containers: [{name: new, image: a, tty: false}]}"))
+	is(t, edit(t, content, "p", "").Content, "new", "{name: new, image: a, tty: false}")
+}
+
 func TestTwoProfilesUndoOnlyTheirOwnFields(t *testing.T) {
 	variable := func(name string) string {
 		return "spec: {containers: [{name: side, env: [{name: " + name + ", value: x}]}]}"

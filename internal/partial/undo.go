@@ -13,12 +13,13 @@ import (
 // backwards, so that removed items return to their places.
 func (e *editor) undoDropped() {
 	before := len(e.record.Fields)
+	built := slices.DeleteFunc(slices.Clone(e.record.Added), func(p path) bool { return !e.isBuiltOn(p.Path) })
 	for i, f := range slices.Backward(slices.Clone(e.record.Fields)) {
 		isSet := slices.ContainsFunc(e.settings, func(s setting) bool { return s.path.Equals(f.Path.Path) })
 		switch {
 		case e.Profile == "" || f.Profile != e.Profile || isSet && !e.Keep:
 			continue
-		case isSet || !e.isAsWritten(f):
+		case isSet, !e.isAsWritten(f), slices.ContainsFunc(built, func(item path) bool { return fields.HasPrefix(f.Path.Path, item.Path) }):
 			e.left = append(e.left, f)
 		case f.Withheld:
 			e.left = append(e.left, f)
@@ -31,6 +32,18 @@ func (e *editor) undoDropped() {
 	if len(e.record.Fields) < before {
 		e.removeAdded()
 	}
+}
+
+// isBuiltOn reports whether something that was added is an item, such as a container, that the patch
+// now drops and that someone else has changed. It stays whole, since a part of it may not be valid.
+func (e *editor) isBuiltOn(added fields.Path) bool {
+	if added[len(added)-1].FieldName != nil || e.setsFieldIn(added) {
+		return false
+	}
+	isShared := !fields.Under(e.theirs, added).Empty() && !fields.Under(e.ours, added).Empty()
+	return isShared || slices.ContainsFunc(e.record.Fields, func(f field) bool {
+		return fields.HasPrefix(f.Path.Path, added) && !e.isAsWritten(f)
+	})
 }
 
 // isAsWritten reports whether nobody has changed a field since it was patched. A secret value has no
