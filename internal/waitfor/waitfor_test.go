@@ -13,7 +13,7 @@ import (
 func TestKubectlsSpellingsAreAccepted(t *testing.T) {
 	for text, want := range map[string]string{
 		"condition=Ready":                                  "condition=Ready=True",
-		" Condition=example.com/Synced=false\r":            "condition=example.com/Synced=False",
+		"Condition=example.com/Synced=false":               "condition=example.com/Synced=False",
 		"jsonpath={.status.phase}=Bound":                   "jsonpath={.status.phase}=Bound",
 		`jsonpath='{.status.phase}'="Bound"`:               "jsonpath={.status.phase}=Bound",
 		"jsonpath=status.phase=Bound":                      "jsonpath={.status.phase}=Bound",
@@ -23,7 +23,7 @@ func TestKubectlsSpellingsAreAccepted(t *testing.T) {
 		`jsonpath=.status.all[?(@.type=="A")].status`:      `jsonpath={.status.all[?(@.type=="A")].status}`,
 	} {
 		t.Run(text, func(t *testing.T) {
-			condition, err := waitfor.Parse(text)
+			condition, err := waitfor.Parse(" " + text + "\r")
 			check.NoError(t, err)
 			check.Equal(t, condition.String(), want)
 		})
@@ -38,7 +38,7 @@ func TestAMistakeIsReportedWithItsLineAndTheValidForms(t *testing.T) {
 		{text: "", want: "it is empty"},
 		{text: "Ready", want: `"Ready" starts with neither`},
 		{text: "delete", want: "starts with neither"},
-		{text: "condition=Ready\n\nconditon=Synced", want: `"conditon=Synced"`, index: 2},
+		{text: "condition=Ready\n\nstatus=Synced", want: `"status=Synced"`, index: 2},
 		{text: "condition=Ready\nnone", want: `"none"`, index: 1},
 		{text: "condition=", want: "does not name a type"},
 		{text: "condition=Ready=Ture", want: "other than True, False or Unknown"},
