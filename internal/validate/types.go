@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +28,9 @@ func checkType(at *field.Path, value any, t reflect.Type) (findings []finding) {
 	switch {
 	case value == nil:
 	case isScalar(t):
-		if encoded, _ := json.Marshal(value); json.Unmarshal(encoded, reflect.New(t).Interface()) != nil {
+		encoded, _ := json.Marshal(value)
+		isEndless := t == reflect.TypeFor[resource.Quantity]() && hugeExponent.Match(encoded)
+		if isEndless || json.Unmarshal(encoded, reflect.New(t).Interface()) != nil {
 			return []finding{wrongType(at, value, t)}
 		}
 	case t.Kind() == reflect.Struct && isMap:
@@ -52,6 +55,9 @@ func checkType(at *field.Path, value any, t reflect.Type) (findings []finding) {
 	}
 	return findings
 }
+
+// hugeExponent matches a quantity that the parser would spend hours on rounding.
+var hugeExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{3}`)
 
 // isScalar is also true of the types that decode themselves, such as a quantity.
 func isScalar(t reflect.Type) bool {

@@ -174,6 +174,11 @@ func TestAKindWithoutASchemaIsOneWarning(t *testing.T) {
 	check.Equal(t, warnings, []string{"a.yaml:2: Gadget/one and 1 more: there is no schema for Gadget in example.com/v1, so it is not checked; give its CRD with --schemas"})
 }
 
+func TestAQuantityWithAHugeExponentIsRefused(t *testing.T) {
+	_, errs := run(t, "", head("v1", "ResourceQuota")+`spec: {hard: {cpu: "1e-999999999", memory: "1e9"}}`)
+	check.Equal(t, errs, []string{"a.yaml:5: ResourceQuota/one: spec.hard[cpu]: must be a quantity, such as 500m or 1Gi"})
+}
+
 func TestAPatchNeedsNoRequiredFields(t *testing.T) {
 	mode := func(mode string) string { return "  annotations: {kubeapply/mode: " + mode + "}\n" }
 	_, errs := run(t, "", strings.Join([]string{

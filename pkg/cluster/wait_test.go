@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 )
@@ -26,6 +27,7 @@ type stage struct {
 	*rig
 	token string
 	wait  bool
+	hook  string
 }
 
 func newStage(t *testing.T) *stage {
@@ -98,6 +100,9 @@ func (s *stage) play(documents []string, steps ...func()) error {
 	}}
 	profile := s.profile([]string{s.fill(strings.Join(documents, "\n---\n"))})
 	profile.Wait = s.wait
+	if s.hook != "" {
+		profile.Release = &release.Release{Name: "shop", Objects: profile.Objects, InstallHooks: s.parse(s.hook)}
+	}
 	engine := cluster.New(cluster.Connection{Host: s.proxy.URL, Token: s.token, CACertificate: shared.Cluster.CA}, options)
 	outcome, err := engine.Apply(ctx, profile, s.inventory)
 	s.inventory = outcome.Inventory
@@ -336,6 +341,24 @@ func TestAnExplanationFollowsCustomResourcesDownToAPodAndMasksSecrets(t *testing
 	err = s.play([]string{gizmoCRD(readyColumn), gizmo(`annotations: {kubeapply/sensitive: "true"}`, "")})
 	s.fails(err, "Pod worker: a container cannot start (CreateContainerError)")
 	check.Lacks(t, err.Error(), "bad value")
+}
+
+func TestAHookGoesByWaitForAndItsFailureIsExplained(t *testing.T) {
+	s := newStage(t)
+	const annotations = "helm.sh/hook: pre-install, helm.sh/hook-delete-policy: 'hook-failed,before-hook-creation'"
+	s.hook = awaitedJob(annotations, "")
+	err := s.play([]string{laterWave}, func() {
+		uid := s.run("", "get", "job/once", "--output=jsonpath={.metadata.uid}")
+		s.run("", "create", "serviceaccount", "default")
+		s.run("{apiVersion: v1, kind: Pod, metadata: {name: worker, labels: {batch.kubernetes.io/controller-uid: "+uid+"},\n"+
+			" ownerReferences: [{apiVersion: batch/v1, kind: Job, name: once, uid: "+uid+"}]}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}", "create", "-f", "-")
+		s.setStatus("pod/worker", "phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 3}}}]")
+		s.setStatus("job/once", jobFailed)
+	})
+	s.fails(err, "it has failed: BackoffLimitExceeded", "container app exited with code 3", "kubectl logs -n $NS worker -c app")
+
+	s.hook = awaitedJob(annotations+`, kubeapply/wait-for: "jsonpath={.status.active}=1"`, "")
+	check.NoError(t, s.play([]string{laterWave}, func() { s.setStatus("job/once", "active: 1") }))
 }
 
 func TestAnOutputIsStaleOnlyIfTheChangeCanReachIt(t *testing.T) {
