@@ -43,6 +43,7 @@ func (a *app) diffAndApply(ctx context.Context, loaded *profile.Profile) error {
 		return err
 	}
 	wanted := cluster.Profile{Objects: loaded.Objects, Release: loaded.Release, Namespace: a.namespace}
+	wanted.NoAdopt = a.terraform != nil && a.terraform.Adopt != nil && !*a.terraform.Adopt
 	a.status.Progress("Connecting", 0, 0)
 	plan, err := target.Plan(ctx, wanted, cluster.Inventory{})
 	a.status.Done()

@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
@@ -45,6 +46,7 @@ func TestFromTerraformTakesTheOverlay(t *testing.T) {
 resource "terraform_data" "later" { input = "{}" }
 resource "kubeapply_profile" "web" {
   source = "manifests"
+  adopt  = false
   images = { app = "mirror/app" }
   labels = { team = "red", tier = "front" }
   patch {
@@ -63,4 +65,20 @@ resource "kubeapply_profile" "web" {
 	s.write(check.Files{"plan.json": workspace.Run("show", "-json", "tfplan").Stdout})
 	output := check.Succeeds(t, s.run("--from-terraform", "plan.json", "--address", "kubeapply_profile.web", "--label", "team=blue", "-o", "-"))
 	check.Contains(t, output, "hostname: patched", "image: mirror/app:1", "team: blue", "tier: front", "does not hold patch[1].content")
+
+	s.write(check.Files{"manifests/namespace.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: kube-public}}"})
+	s.fails("adopt is false", "--from-terraform", "plan.json", "--address", "kubeapply_profile.web", "--kubeconfig", shared.Cluster.Kubeconfig, "--diff")
+}
+
+func TestAnOverlayReachesAChartsObjectsAndHooks(t *testing.T) {
+	s := newShell(t, check.Files{
+		"app/Chart.yaml":          "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+		"app/templates/pod.yaml":  podText,
+		"app/templates/hook.yaml": strings.Replace(podText, "name: web", "name: migrate, annotations: {helm.sh/hook: pre-install}", 1),
+		"patch.yaml":              "target: Pod/migrate\ncontent: {spec: {hostname: patched}}",
+	})
+	s.stdout("--chart", "app", "--patch", "patch.yaml", "--image", "app=mirror/app", "--label", "team=blue", "-o", "out")
+	written := filesIn(t, filepath.Join(s.dir, "out"))
+	check.Contains(t, written["app/templates/hook.yaml"], "hostname: patched", "image: mirror/app:1", "team: blue")
+	check.Contains(t, written["app/templates/pod.yaml"], "image: mirror/app:1", "team: blue")
 }

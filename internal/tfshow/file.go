@@ -63,6 +63,7 @@ type Profile struct {
 	Patch                      []struct{ Content, Target, Selector string }
 	Images, Labels             map[string]*string
 	Chart                      []Chart
+	Adopt                      *bool
 	DeletionPolicy             string `json:"deletion_policy"`
 	// Inventory is what the profile has applied so far, or "" if it is yet to be created.
 	Inventory string

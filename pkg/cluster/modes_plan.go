@@ -99,7 +99,7 @@ func (v *preview) withEndOfPatch(sides ssa.Diff) (ssa.Diff, error) {
 func (p *planner) planUndoing(ctx context.Context, facts decide.Facts) (Change, error) {
 	id := facts.ID
 	change := Change{ID: id, Action: Update, reason: decide.Object(facts).Reason}
-	if p.profile.NoDiff {
+	if p.profile.NoDiff || facts.Recorded.Forbidden {
 		return change, nil
 	}
 	live, err := p.client.Get(ctx, id)
