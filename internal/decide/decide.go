@@ -40,7 +40,7 @@ func (f Facts) unchangedByRecord() bool {
 // itself between Terraform's two plans.
 func (f Facts) rerun() Step {
 	if f.Live != nil && f.Profile.NoDeletes {
-		return Step{Action: Refuse, Reason: deletesForbidden}
+		return Step{Action: Refuse, Reason: "the manifest has changed, and the earlier Job is still there; " + deletesForbidden}
 	}
 	return Step{Action: Rerun, Reason: "runs again", Claims: f.claimsAfterWrite()}
 }

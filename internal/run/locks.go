@@ -27,9 +27,9 @@ func (m *Memory) TakeTurn(ctx context.Context, key manifest.Key) (done func(), e
 	}
 }
 
-// Hold keeps the run from deleting an object's Namespace or CRD while the object is written.
+// ProtectContainers keeps the run from deleting an object's Namespace or CRD while the object is written.
 // Otherwise one profile could find a Namespace empty just before another one writes into it.
-func (m *Memory) Hold(key manifest.Key) (release func()) {
+func (m *Memory) ProtectContainers(key manifest.Key) (release func()) {
 	namespace, kind := m.container("namespace "+key.Namespace), m.container("kind "+key.GroupKind())
 	namespace.RLock()
 	kind.RLock()
@@ -39,7 +39,7 @@ func (m *Memory) Hold(key manifest.Key) (release func()) {
 	}
 }
 
-// Seal is the other side of Hold, for the time between finding a Namespace or a CRD empty and
+// Seal is the other side of ProtectContainers, for the time between finding a Namespace or a CRD empty and
 // deleting it.
 func (m *Memory) Seal(container *kube.Object) (release func()) {
 	name := "namespace " + container.GetName()

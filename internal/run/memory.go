@@ -21,7 +21,7 @@ type Memory struct {
 	// newKinds holds the kinds whose CRD this run has created.
 	newKinds map[string]bool
 	changing map[kinds.Rule]bool
-	// containers has a lock for each Namespace and each kind: see Hold.
+	// containers has a lock for each Namespace and each kind: see ProtectContainers.
 	containers map[string]*sync.RWMutex
 }
 
@@ -118,16 +118,16 @@ func (m *Memory) PlannedInPlace(key manifest.Key) bool {
 	return o.planned && !o.recreates
 }
 
-// Changing records that the run changes some rules.
-func (m *Memory) Changing(rules ...kinds.Rule) {
+// RecordChanged records that the run changes some rules.
+func (m *Memory) RecordChanged(rules ...kinds.Rule) {
 	defer m.lock()()
 	for _, rule := range rules {
 		m.changing[rule] = true
 	}
 }
 
-// Changes reports whether the run changes a rule.
-func (m *Memory) Changes(rule kinds.Rule) bool {
+// IsChanging reports whether the run changes a rule.
+func (m *Memory) IsChanging(rule kinds.Rule) bool {
 	defer m.lock()()
 	return m.changing[rule]
 }

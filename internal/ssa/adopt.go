@@ -66,7 +66,7 @@ func ownershipOf(live *kube.Object, d Desired) ownership {
 	o := ownership{entries: live.GetManagedFields(), reverted: &fields.Set{}}
 	o.ours = fields.OwnedBy(o.entries, isOurs)
 	o.inherited = o.ours.Intersection(fields.OwnedBy(o.entries, isHotFix))
-	o.adopting = o.ours.Empty() || Annotation(live, manifest.AnnotationHash) == "" || d.Arrives && slices.ContainsFunc(o.entries, isDeployer)
+	o.adopting = o.ours.Empty() || Annotation(live, manifest.AnnotationHash) == "" || d.NewToProfile && slices.ContainsFunc(o.entries, isDeployer)
 	if o.adopting {
 		shape := o.shape()
 		for _, applied := range []map[string]any{lastApplied(live), o.kubectlApplied(live), d.AppliedByHelm} {

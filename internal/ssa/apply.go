@@ -23,8 +23,8 @@ type Desired struct {
 	// Content has been through manifest.Tidy, and has the object's real namespace.
 	Content map[string]any
 	Hash    string
-	// HashIsPartial says that Content can change while Hash stays the same.
-	HashIsPartial bool
+	// HasUnhashedValues says that Content can change while Hash stays the same.
+	HasUnhashedValues bool
 	// Ignored fields keep their live values.
 	Ignored []tree.Path
 	// RevertEdits removes the fields that a person has added with kubectl.
@@ -33,14 +33,14 @@ type Desired struct {
 	ConfigDigest string
 	// Stamp is the profile that holds the object after the write, or "".
 	Stamp string
-	// Arrives says that the object is new to its profile, so that other deployers give it up.
-	Arrives bool
+	// NewToProfile says that the object is new to its profile, so that other deployers give it up.
+	NewToProfile bool
 	// AppliedByHelm is the manifest in Helm's record. Adoption removes those of its fields that Content lacks.
 	AppliedByHelm map[string]any
 	// KeepSensitive keeps the live object's mark, for a writer that cannot tell if it is still needed.
 	KeepSensitive bool
-	// Exact makes a write fail with a conflict if the object has changed since it was read.
-	Exact bool
+	// OnlyIfUnchanged makes a write fail with a conflict if the object has changed since it was read.
+	OnlyIfUnchanged bool
 	// OnlyIfAbsent makes Create fail with a conflict if the object exists.
 	OnlyIfAbsent bool
 }
@@ -68,7 +68,7 @@ func (d Desired) Update(ctx context.Context, t kube.Target, live *kube.Object) (
 	if live, err = c.takeOver(ctx, t, predicted); err != nil {
 		return nil, err
 	}
-	// A null in the manifest would keep an obstacle in place.
+	// The fields that were in the way go only if the manifest does not name them, not even with a null.
 	d.Content = fields.Remove(d.Content, predicted.obstacles)
 	return d.apply(ctx, t, live)
 }
@@ -76,11 +76,11 @@ func (d Desired) Update(ctx context.Context, t kube.Target, live *kube.Object) (
 func (d Desired) apply(ctx context.Context, t kube.Target, live *kube.Object) (*kube.Object, error) {
 	body := d.body(live)
 	// Values that were copied from the live object must still be current.
-	if live != nil && (d.Exact || len(d.Ignored) > 0) {
+	if live != nil && (d.OnlyIfUnchanged || len(d.Ignored) > 0) {
 		body = tree.With(body, string(live.GetUID()), "metadata", "uid")
 		body = tree.With(body, live.GetResourceVersion(), "metadata", "resourceVersion")
 	}
-	// The server compares a version only with an object that exists, and none has this one.
+	// No live object has resourceVersion 1, so this conflicts if the object exists. A create ignores it.
 	if live == nil && d.OnlyIfAbsent {
 		body = tree.With(body, "1", "metadata", "resourceVersion")
 	}

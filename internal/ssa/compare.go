@@ -44,7 +44,7 @@ func (c Comparison) Locally() Prediction {
 	shape := c.owners.shape()
 	wanted := fields.Of(c.body, shape)
 	// The hash covers neither a secret value nor the digest of such values.
-	unchanged := Annotation(c.live, manifest.AnnotationHash) == c.desired.Hash && !c.desired.HashIsPartial
+	unchanged := Annotation(c.live, manifest.AnnotationHash) == c.desired.Hash && !c.desired.HasUnhashedValues
 	id := c.desired.ID
 	merger := fields.Merger{
 		Wanted: wanted, Owned: c.owners.ours.Difference(fields.Named(digestPath(id))), Unchanged: unchanged,

@@ -68,39 +68,39 @@ func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 	return outputs, a.prune(ctx)
 }
 
-// applyWaves waits for the lower waves before it writes to a higher one. It also waits for each wave
-// that it has written to, but in the highest one only with Wait, or for objects that have wait-for.
+// applyWaves applies the waves in order, and each wave by rank, which is the order of kinds. Nothing is
+// written to a wave until all lower waves are ready. The last wave is awaited only if the user asks.
 func (a *applier) applyWaves(ctx context.Context) error {
-	var unchecked []*item // These have not been seen to be ready yet.
+	var notYetReady []*item
 	waves := batch.GroupBy(a.items, func(it *item) int { return it.rank().Wave })
 	for i, wave := range waves {
-		selected := batch.Filter(wave, a.needsRead)
-		if len(selected) == 0 {
-			unchecked = append(unchecked, wave...)
+		toApply := batch.Filter(wave, a.needsRead)
+		if len(toApply) == 0 {
+			notYetReady = append(notYetReady, wave...)
 			continue
 		}
-		if err := a.awaitReady(ctx, unchecked); err != nil {
+		if err := a.awaitReady(ctx, notYetReady); err != nil {
 			return err
 		}
-		selected, err := a.hooksBefore(ctx, selected)
+		toApply, err := a.hooksBefore(ctx, toApply)
 		if err != nil {
 			return err
 		}
-		a.prepareWait(ctx, batch.Filter(selected, a.isAwaited))
-		for _, group := range batch.GroupBy(selected, (*item).rank) {
+		a.prepareWait(ctx, batch.Filter(toApply, a.isAwaited))
+		for _, group := range batch.GroupBy(toApply, (*item).rank) {
 			if err := a.applyRank(ctx, group); err != nil {
 				return err
 			}
 		}
-		unchecked = wave
+		notYetReady = wave
 		if i < len(waves)-1 {
 			if err := a.awaitReady(ctx, wave); err != nil {
 				return err
 			}
-			unchecked = nil
+			notYetReady = nil
 		}
 	}
-	return a.awaitReady(ctx, batch.Filter(unchecked, func(it *item) bool { return a.profile.Wait || len(it.waitRule().Conditions) > 0 }))
+	return a.awaitReady(ctx, batch.Filter(notYetReady, func(it *item) bool { return a.profile.Wait || len(it.waitRule().Conditions) > 0 }))
 }
 
 // applyRank reads objects that do not depend on each other, and applies them in parallel.
@@ -201,7 +201,7 @@ func (a *applier) patienceFor(it *item) kube.Patience {
 			return kube.SettleTime
 		case errors.Is(err, errAwaited), errors.Is(err, ssa.ErrDeleted), kube.IsNamespaceTerminating(err), kube.IsConflict(err), kube.IsGone(err, it.id), kube.IsConversionDown(err):
 			return kube.UntilDeadline
-		case a.memory.Changes(ruleBehind(it, err)):
+		case a.memory.IsChanging(ruleBehind(it, err)):
 			return 5 * time.Second // The server's caches follow a write a moment later.
 		}
 		return 0

@@ -105,13 +105,13 @@ func (w *work) stepFor(ctx context.Context, it *item, facts decide.Facts, live *
 func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 	me := w.inventory.profile
 	return ssa.Desired{
-		ID: it.id, Content: it.content, Hash: it.hash, HashIsPartial: it.hasUnhashedValues(),
+		ID: it.id, Content: it.content, Hash: it.hash, HasUnhashedValues: it.hasUnhashedValues(),
 		Ignored: it.ignoredPaths(), ConfigDigest: it.configDigest(), RevertEdits: w.manualEditsOf(it) == decide.RevertEdits,
-		Stamp: claims.Holder, Arrives: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
+		Stamp: claims.Holder, NewToProfile: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
 		// The stamp must not overwrite a hand-over that has happened since the read.
-		Exact: len(claims.Others(me)) > 0, OnlyIfAbsent: it.assumedAbsent,
+		OnlyIfUnchanged: len(claims.Others(me)) > 0, OnlyIfAbsent: it.assumedAbsent,
 	}
 }
 

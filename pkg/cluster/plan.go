@@ -221,7 +221,7 @@ func (p *planner) record(it *item, change Change) {
 		it.uid = ""
 	}
 	rules := kinds.RulesChanged(it.id, it.content, change.before, change.after)
-	p.memory.Changing(rules...)
+	p.memory.RecordChanged(rules...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.changes[it] = change

@@ -45,7 +45,7 @@ func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) e
 	case step.Needs == decide.NeedsServer:
 		return v.planUpdate(ctx, p.desired(it, step.Claims))
 	case step.Action == decide.Refuse:
-		return kube.WithRemedy(errEarlierJob, "%s", step.Reason)
+		return errors.New(step.Reason)
 	case step.Action == decide.Create, step.Action == decide.Rerun:
 		// A create is shown as the manifest has it. The server's answer holds values that it allocates
 		// anew each time, and may not be available at all.
@@ -57,8 +57,6 @@ func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) e
 	}
 	return v.planForOthers(ctx, step)
 }
-
-var errEarlierJob = errors.New("the manifest has changed, and the earlier Job is still there")
 
 func (v *preview) findTarget(ctx context.Context) error {
 	if v.it.isAbsent() && v.found == nil {
@@ -195,7 +193,7 @@ func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
 		return false, kube.WithRemedy(err, "a dry-run needs the right to write; to plan with the right to get alone, set server_dry_run = false")
 	}
 	rule := ruleBehind(v.it, err)
-	if !v.memory.Changes(rule) {
+	if !v.memory.IsChanging(rule) {
 		return false, err
 	}
 	v.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", v.it.describe(v.live, err), rule))
@@ -206,6 +204,6 @@ func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
 // plans. Only the first plan asks, since the second may have heard of more.
 func (p *planner) changedByOthers(rules ...kinds.Rule) bool {
 	return p.memory.Phase() == run.FirstPlan && slices.ContainsFunc(rules, func(rule kinds.Rule) bool {
-		return p.memory.Changes(rule) && !p.changesItself(rule)
+		return p.memory.IsChanging(rule) && !p.changesItself(rule)
 	})
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
@@ -14,7 +15,8 @@ import (
 // decideAndWrite asks for the step of a declared object and carries it out. It returns the step, and
 // the object's metadata afterwards, which is nil if there is no object.
 func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Target, live *kube.Object) (decide.Step, *kube.Object, error) {
-	// An apply would succeed on an object that is being deleted, and the object would still go.
+	// The server accepts a write to an object that is being deleted, and the object still goes. So such
+	// an object counts as missing, and is created once it has gone.
 	var terminating *kube.Object
 	if kube.IsTerminating(live) {
 		terminating, live = live, nil
@@ -35,16 +37,20 @@ func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Targ
 		}
 	}
 
-	// A dry-run would double the requests, so the update is tried, and a refusal is a new fact.
+	// The decision wants to know whether the server can update the object. A dry-run would double the
+	// requests, so this assumes that it can. If it turns out that it cannot, that is a new fact.
 	if step.Needs == decide.NeedsServer {
 		facts.Comparison = decide.Updatable
 		step = decide.Object(facts)
 	}
-	after, err := a.write(ctx, it, step, target, live, errEarlierJob)
+	after, err := a.write(ctx, it, step, target, live)
 	if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
 		facts.Comparison = decide.Immutable
 		step = decide.Object(facts)
-		after, err = a.write(ctx, it, step, target, live, immutable.Cause)
+		after, err = a.write(ctx, it, step, target, live)
+		if reason, refused := errors.AsType[notRecreatedError](err); refused {
+			err = kube.WithRemedy(immutable.Cause, "%s", reason)
+		}
 	}
 	if err == nil && it.wasPatched {
 		after, err = a.endPatch(ctx, it, target)
@@ -52,34 +58,38 @@ func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Targ
 	return step, after, err
 }
 
-// write carries out a step. refusal is why the object cannot be updated, for the steps that follow from that.
-func (a *applier) write(ctx context.Context, it *item, step decide.Step, target kube.Target, live *kube.Object, refusal error) (after *kube.Object, err error) {
+// notRecreatedError says why an object that cannot be updated was not recreated either.
+type notRecreatedError string
+
+func (e notRecreatedError) Error() string { return string(e) }
+
+// write carries out a step, and returns the object's metadata.
+func (a *applier) write(ctx context.Context, it *item, step decide.Step, target kube.Target, live *kube.Object) (after *kube.Object, err error) {
 	a.beforeWrite(it, step, live)
-	defer a.memory.Hold(it.id.Key)()
+	defer a.memory.ProtectContainers(it.id.Key)()
 	desired := a.desired(it, step.Claims)
-	switch {
-	case step.Action == decide.Refuse:
-		return nil, kube.WithRemedy(refusal, "%s", step.Reason)
-	case step.Action == decide.Share:
-		return ssa.SetMetadata(ctx, target, live, claimsPatch(step.Claims))
-	case live == nil:
+	switch step.Action {
+	case decide.Create:
 		after, err = a.create(ctx, desired, target)
-	case step.Action == decide.Recreate:
-		after, err = a.recreate(ctx, it, desired, target, live, refusal)
-	// If the live Job has the new hash, an earlier attempt has started it and must not be repeated.
-	case step.Action == decide.Rerun && ssa.Annotation(live, manifest.AnnotationHash) != it.hash:
-		if err = desired.CheckRecreate(ctx, target, live); err == nil {
-			after, err = a.recreate(ctx, it, desired, target, live, refusal)
-		}
-	default:
+	case decide.Update, decide.Adopt:
 		after, err = desired.Update(ctx, target, live)
+	case decide.Recreate:
+		after, err = a.recreate(ctx, it, desired, target, live)
+	case decide.Rerun:
+		after, err = a.rerun(ctx, it, desired, target, live)
+	case decide.Share:
+		return ssa.SetMetadata(ctx, target, live, claimsPatch(step.Claims))
+	case decide.Refuse:
+		err = notRecreatedError(step.Reason)
+	default:
+		err = fmt.Errorf("the step %q is not one that writes an object", step.Action)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// A write that changes a rule's spec raises its generation, if its kind has one.
+	// If this has changed a CRD or a quota, the server may judge other objects by the old one for a moment.
 	if live == nil || after.GetGeneration() == 0 || after.GetGeneration() != live.GetGeneration() {
-		a.memory.Changing(kinds.RulesChanged(it.id, it.content, nil, nil)...)
+		a.memory.RecordChanged(kinds.RulesChanged(it.id, it.content, nil, nil)...)
 	}
 	return a.completeClaims(ctx, target, live, after, step.Claims)
 }
@@ -108,10 +118,24 @@ func (a *applier) create(ctx context.Context, desired ssa.Desired, target kube.T
 	return desired.Create(ctx, target)
 }
 
-func (a *applier) recreate(ctx context.Context, it *item, desired ssa.Desired, target kube.Target, live *kube.Object, refusal error) (*kube.Object, error) {
+// rerun starts a Job that removes itself, whose earlier run may still be there.
+func (a *applier) rerun(ctx context.Context, it *item, desired ssa.Desired, target kube.Target, live *kube.Object) (*kube.Object, error) {
+	switch {
+	case live == nil:
+		return a.create(ctx, desired, target)
+	case ssa.Annotation(live, manifest.AnnotationHash) == it.hash: // An earlier attempt has started it.
+		return desired.Update(ctx, target, live)
+	}
+	if err := desired.CheckRecreate(ctx, target, live); err != nil {
+		return nil, err
+	}
+	return a.recreate(ctx, it, desired, target, live)
+}
+
+func (a *applier) recreate(ctx context.Context, it *item, desired ssa.Desired, target kube.Target, live *kube.Object) (*kube.Object, error) {
 	lingers, reasonKept, err := a.delete(ctx, it.id, live, it.object.Directives.Policy, kinds.RecreationPolicy(live))
 	if reasonKept != "" {
-		return nil, kube.WithRemedy(refusal, "it was not recreated, since %s", reasonKept)
+		return nil, notRecreatedError("it was not recreated, since " + reasonKept)
 	}
 	if err == nil && lingers {
 		err = a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: live})
