@@ -10,7 +10,7 @@ import (
 
 // command is what Terraform was asked to do, as far as the plugin protocol does not tell.
 type command struct {
-	apply, destroy bool
+	apply, destroy, refreshOnly bool
 	// replaced holds the addresses of the profiles that -replace names.
 	replaced []string
 }
@@ -47,10 +47,12 @@ func parseCommand(arguments []string, env func(string) string) command {
 			i++
 			value = options[i]
 		}
+		on, _ := strconv.ParseBool(value) // For a switch, Terraform has refused any other value.
 		switch {
 		case name == "destroy":
-			on, _ := strconv.ParseBool(value) // Terraform has refused any other value.
 			c.destroy = on || !hasValue
+		case name == "refresh-only":
+			c.refreshOnly = on || !hasValue
 		case name == "replace" && profileAddress.MatchString(value):
 			c.replaced = append(c.replaced, value)
 		}

@@ -106,3 +106,79 @@ func TestAnotherProfileIsNamedByItsSource(t *testing.T) {
 	s.manifests(configMap("a", ""))
 	s.says(s.plan().output, s.state()["kubeapply_profile.first"].ID+` (source "first")`)
 }
+
+func TestANameThatUnicodeCanWriteInTwoWaysIsTracked(t *testing.T) {
+	s := newScene(t)
+	const apart, composed = "$NS-cafe\u0301", "$NS-caf\u00e9"
+	s.manifests(role("ClusterRole", apart), role("ClusterRole", composed))
+	check.Equal(t, len(s.converge().Changes), 2)
+	s.exists("clusterrole/"+apart, "clusterrole/"+composed)
+	s.destroy()
+	s.gone("clusterrole/"+apart, "clusterrole/"+composed)
+}
+
+func TestAJobThatHasRemovedItselfSettlesWithoutADiff(t *testing.T) {
+	s := newScene(t)
+	s.manifests(with(job("once", "app"), "spec: {ttlSecondsAfterFinished: 600}"))
+	s.apply()
+	s.kubectl("delete", "job/once")
+	s.profile("no_diff = true")
+	s.converge()
+	s.gone("job/once")
+}
+
+func TestAPlanAfterAWaitHasTimedOutSaysSo(t *testing.T) {
+	const impatient = "wait = true\ntimeouts {\ncreate = \"5s\"\nupdate = \"5s\"\n}"
+	each(t, map[string]bool{"a create": false, "an update": true}, func(s *scene, exists bool) {
+		s.manifests(deployment("web", "app", ""))
+		if exists {
+			s.apply()
+		}
+		s.profile(impatient)
+		check.Eventually(s, "an apply has got as far as the wait", func() bool { return strings.Contains(s.applyFails("timed out"), "not ready") })
+		s.says(s.plan().output, "last apply", "waits again")
+	})
+}
+
+func TestAPlanThatAnAutoscalerHasMadeStaleSaysWhy(t *testing.T) {
+	s := newScene(t)
+	version := func(image string) { s.manifests(with(deployment("web", image, ""), "spec: {replicas: 2}")) }
+	version("web:1")
+	s.apply()
+	version("web:2")
+	for _, replicas := range []string{"3", "4"} {
+		check.Lacks(t, s.plan().output, "since the plan")
+		s.patch("deployment/web", "spec: {replicas: "+replicas+"}", "--field-manager=autoscaler")
+		s.fails([]string{"since the plan", "Deployment/$NS/web: changed by autoscaler", "kubeapply/ignore-fields"}, "apply", "tfplan")
+	}
+	s.plan()
+	check.Lacks(t, s.applySaved(), "since the plan")
+}
+
+func TestARefreshOnlyPlanReportsDriftAndNothingElse(t *testing.T) {
+	s := newScene(t)
+	scaled := annotated(with(deployment("scaled", "app", ""), "spec: {replicas: 1}"), "kubeapply/ignore-fields: spec.replicas")
+	s.manifests(deployment("web", "app", ""), scaled, configMap("a", "k: v"), service("web", "{name: a, port: 80}, {name: b, port: 81}"))
+	s.apply()
+	refresh := func(want int) string {
+		result := s.Run("plan", "-refresh-only", "-detailed-exitcode")
+		if result.Code != want {
+			t.Fatalf("exit code %d, want %d:\n%s", result.Code, want, result.Output())
+		}
+		return result.Output()
+	}
+	s.kubectl("scale", "deployment/web", "deployment/scaled", "--replicas=3")
+	s.kubectl("annotate", "service/web", "configmap/a", "example.com/seen=yes")
+	check.Lacks(t, refresh(0), s.ns, "changed by")
+
+	s.apply() // This saves the marks of those harmless changes.
+	s.kubectl("delete", "deployment/web")
+	s.patch("configmap/a", "data: {k: edited}")
+	output := refresh(2)
+	s.says(output, "Deployment/$NS/web: deleted", "ConfigMap/$NS/a: changed by kubectl-annotate or kubectl-patch")
+	check.Lacks(t, output, "/scaled", "Service/")
+
+	s.apply("-refresh-only")
+	check.Equal(t, len(s.converge("-refresh=false").Changes), 2)
+	refresh(0)
+}

@@ -78,7 +78,7 @@ func (c *config) apply(ctx context.Context, raw, planned block, inventory cluste
 func save(d *schema.ResourceData, inventory cluster.Inventory, hash string, outputs map[string]string) error {
 	errs := []error{
 		d.Set("inventory", inventory.String()),
-		d.Set("resources", inventory.Hashes()),
+		d.Set("resources", stateMap(inventory.Hashes())),
 		d.Set("resources_hash", hash),
 		d.Set("outputs", outputs),
 	}
@@ -91,10 +91,11 @@ func save(d *schema.ResourceData, inventory cluster.Inventory, hash string, outp
 func refreshProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	c, _ := meta.(*config)
 	var r report
-	return r.finish("The profile could not be refreshed", c.refreshInto(ctx, d))
+	err := c.refreshInto(ctx, d, &r)
+	return r.finish("The profile could not be refreshed", err)
 }
 
-func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData) error {
+func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData, r *report) error {
 	state := block{d.GetRawState()}
 	inventory, err := cluster.ParseInventory(state.text("inventory"))
 	switch {
@@ -106,7 +107,15 @@ func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData) error 
 	case !c.refresh || state.flag("no_diff"):
 		return d.Set("inventory", c.cluster.RefreshSharing(inventory).String())
 	}
-	if inventory, err = c.cluster.Refresh(ctx, inventory); err != nil {
+	// With -refresh-only, Terraform reports every change to the state as drift.
+	if terraformCommand().refreshOnly {
+		var drift []cluster.Warning
+		inventory, drift, err = c.cluster.RefreshDrift(ctx, inventory)
+		r.add(drift)
+	} else {
+		inventory, err = c.cluster.Refresh(ctx, inventory)
+	}
+	if err != nil {
 		return err
 	}
 	outputs, err := c.cluster.RefreshOutputs(ctx, inventory, outputsOf(state), state.textMap("outputs"))

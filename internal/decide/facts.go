@@ -104,6 +104,10 @@ type Entry struct {
 	Wave        int             `json:"wave,omitempty"`
 	// Moved means that the object must be looked at. It never means that the object has changed.
 	Moved bool `json:"moved,omitempty"`
+	// Owned is a digest of the fields that the last apply set, and Drift is what the last refresh found
+	// to have become of the object. Both are only for messages.
+	Owned string `json:"owned,omitempty"`
+	Drift Drift  `json:"drift,omitzero"`
 	// Edited means that a person has added fields with kubectl.
 	Edited bool `json:"edited,omitempty"`
 	// Forbidden means that the last refresh had no right to read the object, so that plans go by its hash.
@@ -124,6 +128,13 @@ type Entry struct {
 	Foreign bool          `json:"foreign,omitempty"`
 	// Inherited marks an entry from Segment's provider, whose ID has the namespace as it was written.
 	Inherited bool `json:"inherited,omitempty"`
+}
+
+// Drift is a change to an object that the next apply would undo.
+type Drift struct {
+	What string `json:"what"`
+	// Version changes if the object is changed again.
+	Version string `json:"version,omitempty"`
 }
 
 const (

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -23,6 +24,14 @@ func IsSystemNamespace(id manifest.ID) bool {
 // ComesWithNamespace reports whether Kubernetes puts the object into every namespace.
 func ComesWithNamespace(key manifest.Key) bool {
 	return key.GroupKind() == "ServiceAccount" && key.Name == "default" || key.GroupKind() == "ConfigMap" && key.Name == "kube-root-ca.crt"
+}
+
+// IsGeneratedToken recognises the Secret that Kubernetes before 1.24 makes for each ServiceAccount,
+// and deletes with it.
+func IsGeneratedToken(key manifest.Key, annotations map[string]string) bool {
+	account := annotations["kubernetes.io/service-account.name"]
+	random, named := strings.CutPrefix(key.Name, account+"-token-")
+	return key.GroupKind() == "Secret" && account != "" && named && len(random) == 5
 }
 
 // IsByproduct reports whether objects of a kind only describe other objects, and so are no reason

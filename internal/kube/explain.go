@@ -105,7 +105,7 @@ func Explain(err error, secret bool) string {
 const Withheld = " (details are withheld, since they may quote a secret)"
 
 var (
-	typedPrefix = regexp.MustCompile(`^failed to create typed patch object \([^)]*\): (errors:\n\s*)?`)
+	typedPrefix = regexp.MustCompile(`^failed to create typed patch object(?: \([^)]*\))?: (errors:\n\s*)?`)
 	wrongField  = regexp.MustCompile(`\.[\w./-]+: (field not declared in schema|expected \w+|duplicate entries)|illegal base64 data`)
 	itemKey     = regexp.MustCompile(`\[[^\]]*=[^\]]*\]`)
 )

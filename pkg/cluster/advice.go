@@ -23,4 +23,8 @@ var advice = map[string]string{
 	noteEdited:      `Add each to the manifest, or list it in the annotation kubeapply/ignore-fields. To remove them, set manual_edits = "revert".`,
 	noteForbidden: "The plan goes by their manifests, and so misses drift, an adoption, or a new value under the same key of a Secret.\n" +
 		"An apply may still write those. To see them, plan with credentials that may get these objects.",
+	noteDrift: "An ordinary plan shows the fields, and its apply puts them back.",
+	noteStale: "If Terraform now reports an inconsistent final plan, this is why, and nothing of this profile was written: plan again.\n" +
+		"If an autoscaler or another controller writes the field, drop it from the manifest, or list it in the annotation kubeapply/ignore-fields.",
+	noteNotReady: "If the last apply timed out on them, repair them first: this apply waits again, even if the diff is empty.",
 }

@@ -73,7 +73,7 @@ func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]stri
 			return nil
 		}
 		found, err := a.survey(ctx, r, namespace, func(key manifest.Key, o metav1.Object) bool {
-			return !kinds.ComesWithNamespace(key) && !a.goesWithOwners(o, resources)
+			return !kinds.ComesWithNamespace(key) && !kinds.IsGeneratedToken(key, o.GetAnnotations()) && !a.goesWithOwners(o, resources)
 		})
 		mu.Lock()
 		defer mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -69,7 +70,7 @@ func ParseInventory(text string) (Inventory, error) {
 
 func (i Inventory) String() string {
 	text, _ := json.Marshal(inventoryJSON{Version: inventoryVersion, Profile: i.profile, Unfinished: i.unfinished, Objects: i.entries, Release: i.release})
-	return string(text)
+	return plaintext.KeepForm(string(text))
 }
 
 // Profile returns the ID with which the profile stamps its objects.

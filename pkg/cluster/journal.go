@@ -53,6 +53,7 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 	e := it.entry(it.uid)
 	e.Hash, e.Fingerprint, e.Standing = it.hash, ssa.Fingerprint(live), claimsOf(live).StandingOf(a.inventory.profile)
 	e.Edited = ssa.IsEdited(it.id, live)
+	e.Owned = ssa.Owned(it.id, live)
 	e.Resolved = it.object.IsResolved()
 	if it.mode() != "" {
 		e = a.entryWithMode(it, e, live)
@@ -136,7 +137,8 @@ func (j *journal) inventory(unfinished bool) Inventory {
 	defer j.lock()()
 	entries := slices.SortedFunc(maps.Values(j.entries), func(x, y decide.Entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
 	for i := range entries {
-		entries[i].Moved = entries[i].Moved && !entries[i].Hook
+		// Neither a hook nor a Job that has removed itself gets a new entry, which would clear the mark.
+		entries[i].Moved = entries[i].Moved && !entries[i].Hook && (unfinished || entries[i].RanIn == "")
 		entries[i].SharedWith, entries[i].Forbidden = nil, false // Those were true of this run only.
 	}
 	return Inventory{profile: j.profile, unfinished: unfinished, entries: entries, release: j.release}

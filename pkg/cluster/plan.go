@@ -67,6 +67,7 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 			p.plan.StaleOutputs = append(p.plan.StaleOutputs, output.Name)
 		}
 	}
+	p.noteUnfinished()
 	slices.Sort(p.plan.Provisional)
 	p.plan.Warnings = w.notes.warnings()
 	return &p.plan, nil

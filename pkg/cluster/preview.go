@@ -38,6 +38,8 @@ func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) e
 		return err
 	}
 	v.noteManualEdits()
+	v.noteIfStale()
+	v.noteIfNotReady()
 	step, err := p.stepFor(ctx, it, v.facts, v.found)
 	switch {
 	case err != nil:
@@ -165,6 +167,9 @@ func (v *preview) askServer(ctx context.Context, c ssa.Comparison) (predicted ss
 	}, func(err error) time.Duration {
 		if kube.IsWebhookDown(err) && v.memory.Phase() == run.Applying {
 			return v.profile.StartTimeout
+		}
+		if kube.IsConflict(err) {
+			return time.Second // An older server does not retry a Service that is written at the same moment.
 		}
 		return 0
 	})

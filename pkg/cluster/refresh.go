@@ -46,6 +46,9 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 			e.Edited = ssa.IsEdited(e.ID, live)
 			e.Standing = parseClaims(live.Annotations[manifest.AnnotationProfile], live.Annotations[manifest.AnnotationSharedWith]).StandingOf(inventory.profile)
 		}
+		if reading.Unreadable[e.ID.Key] == nil {
+			noteDriftIn(e, reading.Found[e.ID.Key])
+		}
 	}
 	return c.RefreshSharing(inventory), nil
 }

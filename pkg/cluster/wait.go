@@ -33,9 +33,9 @@ func (it *item) waitRule() waitfor.Rule {
 }
 
 // isAwaited reports whether an apply ends only when the object is ready.
-func (a *applier) isAwaited(it *item) bool {
+func (w *work) isAwaited(it *item) bool {
 	rule := it.waitRule()
-	return !rule.Never && (len(rule.Conditions) > 0 || a.profile.Wait || it.rank().Wave < a.items[len(a.items)-1].rank().Wave)
+	return !rule.Never && (len(rule.Conditions) > 0 || w.profile.Wait || it.rank().Wave < w.items[len(w.items)-1].rank().Wave)
 }
 
 func (a *applier) toAwait(items []*item) []*await.Object {

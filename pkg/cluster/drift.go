@@ -1,0 +1,109 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// This file tells drift from harmless changes without a manifest, for messages only. What an apply
+// does depends on Entry.Moved, which errs towards a closer look.
+
+const (
+	noteDrift = "Objects have drifted from what was applied"
+	noteStale = "Objects have changed since the plan or the last refresh"
+)
+
+// RefreshDrift is Refresh for a caller that reports every change to the inventory as drift. It
+// leaves the entries of other objects as they are, and returns a warning that lists the drift.
+func (c *Cluster) RefreshDrift(ctx context.Context, inventory Inventory) (Inventory, []Warning, error) {
+	refreshed, err := c.Refresh(ctx, inventory)
+	if err != nil {
+		return inventory, nil, err
+	}
+	before := make(map[manifest.Key]decide.Entry, len(inventory.entries))
+	for _, e := range inventory.entries {
+		before[e.ID.Key] = e
+	}
+	var found notes
+	for i, e := range refreshed.entries {
+		if e.Drift.What != "" {
+			found.add(noteDrift, e.ID.Ref()+": "+e.Drift.What)
+		}
+		if old := before[e.ID.Key]; old.Drift.What == e.Drift.What {
+			refreshed.entries[i] = old
+		}
+	}
+	return refreshed, found.warnings(), nil
+}
+
+// noteDriftIn records in an entry what a refresh has found. live is nil if the object does not exist.
+func noteDriftIn(e *decide.Entry, live *kube.Metadata) {
+	switch {
+	case live == nil:
+		e.Drift = driftOf(*e, nil)
+	case e.Moved:
+		e.Drift = driftOf(*e, live)
+	default:
+		e.Drift = decide.Drift{}
+		if e.Owned == "" && e.Mode == "" {
+			e.Owned = ssa.Owned(e.ID, live) // An earlier release has written the entry.
+		}
+	}
+}
+
+// driftOf compares an object's metadata, or nil, with what was recorded when it was applied.
+func driftOf(e decide.Entry, live metav1.Object) decide.Drift {
+	gone := live == nil || live.GetDeletionTimestamp() != nil
+	var what string
+	switch {
+	case e.Hook, e.Mode == "" && e.Fingerprint == "", gone && (e.RanIn != "" || e.Mode == manifest.ModeAbsent):
+		return decide.Drift{}
+	case gone:
+		return decide.Drift{What: "deleted"}
+	case e.Mode == manifest.ModeAbsent:
+		return decide.Drift{What: "exists, although its mode is absent"}
+	// A patch may own none of the fields that it sets, so only a plan can tell if it still holds.
+	case e.Mode != "":
+		return decide.Drift{}
+	case string(live.GetUID()) != e.UID:
+		what = "deleted and created anew"
+	case live.GetAnnotations()[manifest.AnnotationHash] != e.Hash:
+		what = "applied from another manifest"
+	case ssa.Fingerprint(live) == e.Fingerprint, ssa.Owned(e.ID, live) == e.Owned:
+		return decide.Drift{}
+	case e.Owned == "":
+		what = "changed, though perhaps only in fields that the manifest does not set"
+	case ssa.LaterWriters(live) != "":
+		what = "changed by " + ssa.LaterWriters(live)
+	default:
+		what = "changed"
+	}
+	// Writes to the status change the resourceVersion, but not the generation of a kind that has one.
+	if live.GetGeneration() > 0 {
+		return decide.Drift{What: what, Version: fmt.Sprint(live.GetGeneration())}
+	}
+	return decide.Drift{What: what, Version: live.GetResourceVersion()}
+}
+
+// noteIfStale explains why Terraform may be about to reject a second plan. Only Terraform has the
+// first one, so this can tell only that an object has drifted since it was refreshed.
+func (v *preview) noteIfStale() {
+	if v.it.recorded == nil || v.memory.Phase() == run.FirstPlan {
+		return
+	}
+	now := driftOf(*v.it.recorded, nil)
+	if v.found != nil {
+		now = driftOf(*v.it.recorded, v.found)
+	}
+	if now.What != "" && now != v.it.recorded.Drift {
+		v.notes.add(noteStale, v.it.id.Ref()+": "+now.What)
+	}
+}
