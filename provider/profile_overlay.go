@@ -12,7 +12,7 @@ func overlaySchema() map[string]*schema.Schema {
 	return map[string]*schema.Schema{
 		"patch": {
 			Type: schema.TypeList, Optional: true,
-			Description: "A change to the profile's objects, from whatever source. Patches apply in order, and one that matches no object is an error.",
+			Description: "A change to make to the profile's objects before they are applied, whether they come from `source`, `manifests` or a chart. Patches apply in order, and one that matches no object is an error.",
 			Elem: &schema.Resource{Schema: map[string]*schema.Schema{
 				"content": required(text("YAML or JSON. A map is a strategic merge patch, and a list is a JSON patch. It is kept in the state.")),
 				"target": text("The objects to patch, as `Kind`, `Kind/name` or `Kind/namespace/name`, where `*` matches any text. " +
@@ -21,7 +21,7 @@ func overlaySchema() map[string]*schema.Schema {
 			}},
 		},
 		"images": textMap("Replaces the images of containers. A key is an image without its tag, or a prefix that ends in `/`. " +
-			"The tag and digest are kept unless the value has its own."),
+			"Its value is the replacement. The tag and digest are kept unless the replacement has one of its own."),
 		"labels": textMap("Labels to add to each object's own metadata. Selectors and pod templates are left alone."),
 	}
 }

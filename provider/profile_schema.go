@@ -13,12 +13,15 @@ import (
 
 const defaultTimeout = 10 * time.Minute
 
-// planOnlyAttributes describe one change, so state holds them empty.
+// namesLink leads from the generated reference to the explanation of how objects are named.
+const namesLink = "../guides/applying.md#how-objects-are-named"
+
+// planOnlyAttributes describe a single change. They are filled in a plan, and empty in the state.
 var planOnlyAttributes = []string{"diff", "changes", "expanded_files"}
 
 func profileResource() *schema.Resource {
 	return &schema.Resource{
-		Description:        "A folder of templated Kubernetes manifests, which is diffed in the plan, and applied and pruned as one.",
+		Description:        "A set of Kubernetes objects, from templated manifests or a Helm chart, that are diffed in the plan and applied and deleted together.",
 		Schema:             profileSchema(),
 		SchemaVersion:      1,
 		StateUpgraders:     []schema.StateUpgrader{segmentUpgrader()},
@@ -33,58 +36,62 @@ func profileResource() *schema.Resource {
 
 func profileSchema() map[string]*schema.Schema {
 	s := map[string]*schema.Schema{
-		"source": text("A folder, a file, a git address such as `git::https://example.com/org/repo//path?ref=v1`, " +
+		"source": text("Where the manifests are: a folder, a file, a git address such as `git::https://example.com/org/repo//path?ref=v1`, " +
 			"or the URL of a file or an archive, such as `https://example.com/app.tar.gz//path?checksum=sha256:HEX`. " +
-			"Changing it is an update, and a destroy does not need it."),
-		"manifests":      texts("YAML texts to apply as they are, beside or instead of `source`. They are kept in the state."),
+			"Changing it does not replace the profile, and a destroy does not read it."),
+		"manifests":      texts("YAML texts to apply without templating, in addition to `source` or instead of it. They are stored in the state."),
 		"chart":          chartSchema(),
-		"exclude":        texts("Globs, relative to `source` and with `**`, of files that are not manifests."),
-		"template_paths": texts("Further folders of `.tpl` snippets."),
-		"namespace":      text("For namespaced objects that name none. Defaults to that of the kubeconfig's context, or else to `default`."),
+		"exclude":        texts("Glob patterns for files and folders that are not manifests. They are relative to `source`, and may use `**`."),
+		"template_paths": texts("Folders outside `source` whose `.tpl` snippets the templates can use."),
+		"namespace": text("The namespace for objects whose manifests have none, and for the chart's release. " +
+			"Defaults to the namespace of the kubeconfig's context, or else to `default`."),
 
-		"values":     texts("YAML or JSON texts that are merged deeply, in order, into `.Parameters` and into the chart's values. They keep their types."),
-		"parameters": textMap("Strings for `.Parameters`. They win over `values`."),
+		"values":     texts("Values for the templates' `.Parameters` and for the chart, as YAML or JSON texts. They are merged deeply, in order, and keep their types."),
+		"parameters": textMap("String values for the templates' `.Parameters`. They override `values`, and do not go to a chart."),
 		"set": {
 			Type: schema.TypeList, Optional: true,
-			Description: "One parameter, as JSON. It wins over `parameters`.",
+			Description: "One value for the templates' `.Parameters`, as JSON. It overrides `values` and `parameters`, and does not go to a chart.",
 			Elem: &schema.Resource{Schema: map[string]*schema.Schema{
-				"name":  required(text("The key in `.Parameters`, which is replaced whole. A dot in it is literal.")),
-				"value": required(text("JSON, as from `jsonencode()`.")),
-				"placeholder": text("JSON that stands in for an unknown `value` in the plan's preview. " +
+				"name":  required(text("The key in `.Parameters` to replace. A dot in it does not mean nesting.")),
+				"value": required(text("The value as JSON, such as from `jsonencode()`.")),
+				"placeholder": text("JSON to use in the plan's preview while `value` is unknown. " +
 					"Defaults to `" + profile.DefaultPlaceholder + "`."),
 			}},
 		},
-		"sensitive_values_wo": sensitive(text("A text like those of `values`, which wins over all others and never reaches a plan or the state. " +
-			"A changed value is noticed by itself.")),
+		"sensitive_values_wo": sensitive(text("Secret values, as one YAML or JSON text. They override all other values, and are never stored in a plan or the state. " +
+			"A plan notices when one changes, so there is no version to raise.")),
 
-		"deletion_policy": text("`delete`, the default, or `orphan`, which leaves removed objects in the cluster."),
-		"manual_edits":    text("What to do about fields that a person has added with kubectl: `warn`, the default, `revert` or `ignore`."),
-		"adopt":           flag("Set to `false` to make it an error to declare, with no `kubeapply/mode`, an object that exists and that no profile has."),
-		"allow_empty":     flag("Let an expansion with no objects prune a profile that had some."),
-		"paused":          flag("Do not expand, read or write, and refuse a destroy. The profile catches up when it is unpaused."),
-		"wait":            flag("Finish only when the objects are ready, and Jobs have completed."),
-		"no_diff":         flag("No refresh, diff or dry-run; an update applies every object. Only secret-bearing objects are read, to notice a new value."),
-		"show_expanded":   flag("Fill `expanded_files` in the plan."),
+		"deletion_policy": text("What happens to an object when it leaves the profile, or the profile is destroyed: " +
+			"`delete`, the default, or `orphan`, which leaves it in the cluster."),
+		"manual_edits": text("What to do about fields that a person has added with kubectl: `warn`, the default, `revert` or `ignore`."),
+		"adopt": flag("If `false`, the plan fails instead of adopting an existing object that belongs to no profile. " +
+			"Objects with a `kubeapply/mode` are exempt. By default, existing objects are adopted."),
+		"allow_empty": flag("If `true`, the profile may lose all of its objects in one update. By default that is an error, since it is usually a mistake."),
+		"paused":      flag("If `true`, the provider reads neither the source nor the cluster, writes nothing, and refuses a destroy. The profile catches up when it is unpaused."),
+		"wait":        flag("If `true`, an apply finishes only when the objects are ready and Jobs have completed."),
+		"no_diff": flag("If `true`, there is no refresh, diff or dry-run, and an update applies every object. " +
+			"A plan still reads the objects that hold secrets, to notice a new value."),
+		"show_expanded": flag("If `true`, the plan shows the expanded templates in `expanded_files`."),
 		"output": {
 			Type: schema.TypeList, Optional: true,
-			Description: "A live value to read into `outputs`. An apply waits until it is there.",
+			Description: "A value to read from one of the profile's live objects into `outputs`. An apply waits until the value exists.",
 			Elem: &schema.Resource{Schema: map[string]*schema.Schema{
 				"name":   required(text("The key in `outputs`.")),
-				"object": required(text("An object of this profile, as `Kind/namespace/name` or `Kind/name`. It must not be secret-bearing.")),
-				"path":   required(text("A JSONPath, as for kubectl: `{.status.loadBalancer.ingress[0].hostname}`.")),
+				"object": required(text("An object of this profile, as `Kind/namespace/name` or `Kind/name`. It must not be a Secret or use a write-only value.")),
+				"path":   required(text("The field to read, in kubectl's JSONPath, such as `{.status.loadBalancer.ingress[0].hostname}`.")),
 			}},
 		},
 
-		"diff": computed(textMap("In the plan only. Under kubectl's name for an object (`apps.v1.Deployment.shop.web`) is its unified diff, " +
-			"which may start with `TO BE RECREATED`. Under a removed object's ID is `TO BE DELETED` or `TO BE REMOVED from Terraform`, and under a hook's is `TO BE RUN`. " +
-			"A change with no effect on the cluster is `\"\" = \"NO DIFFS FOUND\"`.")),
-		"changes": computed(textMap("In the plan only. Under each changed object's ID is one line that starts with " +
+		"diff": computed(textMap("The unified diff of each object that changes, by [kubectl's name for it](" + namesLink + "). It is filled only in a plan. " +
+			"A diff may start with `TO BE RECREATED`. In place of a diff, a removed object has `TO BE DELETED` or `TO BE REMOVED from Terraform`, " +
+			"and a chart's hook has `TO BE RUN`. If no object changes, the map is `\"\" = \"NO DIFFS FOUND\"`.")),
+		"changes": computed(textMap("One line for each object that changes, by [its ID](" + namesLink + "). It is filled only in a plan. A line starts with " +
 			"`create`, `update`, `recreate`, `delete`, `orphan` or, for a chart's hook, `run`, and ends with any risks in brackets.")),
-		"expanded_files": computed(textMap("In the plan only, with `show_expanded`: each file's text, or `(sensitive)`.")),
-		"outputs":        computed(textMap("The value of each `output`.")),
-		"resources":      computed(textMap("The hash of each object's manifest, by its ID: `<apiVersion>.<Kind>.<namespace>.<name>`.")),
+		"expanded_files": computed(textMap("The expanded text of each file, or `(sensitive)` if it holds a secret. It is filled only in a plan, and only with `show_expanded`.")),
+		"outputs":        computed(textMap("The value of each `output` block, by its name.")),
+		"resources":      computed(textMap("The hash of each object's manifest, by [its ID](" + namesLink + ").")),
 		"resources_hash": computed(text("One hash over all objects, as of the last apply that succeeded. It covers no secret value.")),
-		// Sensitive only so that plans do not print it.
+		// The inventory holds no secrets. It is sensitive only so that plans do not print it.
 		"inventory": sensitive(computed(text("The provider's own record of the objects. Its format may change."))),
 	}
 	maps.Copy(s, overlaySchema())

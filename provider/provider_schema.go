@@ -18,16 +18,16 @@ const defaultExecAPIVersion = "client.authentication.k8s.io/v1beta1"
 func providerSchema() map[string]*schema.Schema {
 	const pem = "as PEM or base64 of PEM."
 	return map[string]*schema.Schema{
-		"cluster_name":    text("`.Cluster` in templates."),
-		"region":          text("`.Region` in templates, and the source of `.ShortRegion`."),
-		"environment":     text("`.Environment` in templates."),
-		"account_name":    text("`.AccountName` in templates."),
-		"account_id":      text("`.AccountID` in templates."),
-		"cluster_version": text("`.Version` in templates."),
+		"cluster_name":    text("The value of `.Cluster` in templates."),
+		"region":          text("The value of `.Region` in templates. `.ShortRegion` is derived from it."),
+		"environment":     text("The value of `.Environment` in templates."),
+		"account_name":    text("The value of `.AccountName` in templates."),
+		"account_id":      text("The value of `.AccountID` in templates."),
+		"cluster_version": text("The value of `.Version` in templates."),
 
-		"config_path":              text("A kubeconfig; `~` is expanded. It wins over `host` and its credentials, and must name the same server."),
-		"config_paths":             texts("Kubeconfigs to merge, after `config_path`."),
-		"config_context":           text("The kubeconfig's context. Defaults to its current one."),
+		"config_path":              text("The path of a kubeconfig, which may start with `~`. If `host` is also set, both must name the same server, and the kubeconfig is used."),
+		"config_paths":             texts("The paths of more kubeconfigs, which are merged after `config_path`."),
+		"config_context":           text("The context to use from the kubeconfig. Defaults to its current context."),
 		"config_context_cluster":   text("Overrides the context's cluster."),
 		"config_context_auth_info": text("Overrides the context's user."),
 
@@ -35,7 +35,7 @@ func providerSchema() map[string]*schema.Schema {
 		"token":                  sensitive(text("A bearer token.")),
 		"username":               text("The user for basic authentication."),
 		"password":               sensitive(text("The password for basic authentication.")),
-		"insecure":               flag("Do not verify the server's certificate."),
+		"insecure":               flag("If `true`, the provider does not verify the server's certificate."),
 		"cluster_ca_certificate": text("The certificate of the cluster's CA, " + pem),
 		"client_certificate":     sensitive(text("A client certificate, " + pem)),
 		"client_key":             sensitive(text("The client certificate's key, " + pem)),
@@ -43,27 +43,28 @@ func providerSchema() map[string]*schema.Schema {
 		"proxy_url":              sensitive(text("An `http`, `https` or `socks5` proxy for all requests.")),
 		"exec": {
 			Type: schema.TypeList, Optional: true, MaxItems: 1,
-			Description: "A credential plugin. It is run again when its token expires.",
+			Description: "A credential plugin, such as `aws eks get-token`. It is run again when its token expires.",
 			Elem: &schema.Resource{Schema: map[string]*schema.Schema{
 				"command":     required(text("The program to run.")),
-				"args":        texts("Its arguments."),
-				"env":         sensitive(textMap("Variables to add to its environment.")),
-				"api_version": text("The version of `ExecCredential` that it writes. Defaults to `" + defaultExecAPIVersion + "`."),
+				"args":        texts("The program's arguments."),
+				"env":         sensitive(textMap("Variables to add to the program's environment.")),
+				"api_version": text("The version of `ExecCredential` that the program writes. Defaults to `" + defaultExecAPIVersion + "`."),
 			}},
 		},
 
 		"registry": registrySchema(),
 
-		"auto_create_namespaces": withDefault(true, flag("Create missing namespaces, at apply. They are never deleted.")),
-		"allow_deletes":          withDefault(true, flag("If `false`, nothing is ever deleted or recreated, whatever a policy says.")),
-		"force_diffs":            withDefault(true, flag("If `false`, do not look for drift: compare only secret-bearing objects and those whose manifests changed.")),
-		"server_dry_run":         withDefault(true, flag("If `false`, compare locally, so that the right to `get` is enough to plan. Mistakes then show only at apply.")),
-		"verbose_diffs":          flag("If `false`, every create is one line with its size. If `true`, every create has its diff. By default only the creates of a chart are one line."),
-		"verbose_applies":        withDefault(false, flag("List in a warning what an apply did to each object.")),
-		"diff_context_lines":     withDefault(2, number(0, "Unchanged lines around each change.")),
-		"max_diff_line_length":   withDefault(256, number(0, "Characters shown of one line; 0 shows all.")),
-		"max_diff_size":          number(0, "Bytes shown of one object's diff; 0 shows all. By default a create is cut at 3,000 bytes, and any other diff at 1,000,000."),
-		"concurrency":            withDefault(cluster.DefaultConcurrency, number(1, "Requests in flight, over all profiles of this provider.")),
+		"auto_create_namespaces": withDefault(true, flag("If `true`, an apply creates the namespaces that its objects need. These are never deleted.")),
+		"allow_deletes":          withDefault(true, flag("If `false`, nothing is ever deleted or recreated, whatever the deletion policy is.")),
+		"force_diffs":            withDefault(true, flag("If `false`, plans do not look for drift. They compare only the objects that hold secrets or whose manifests have changed.")),
+		"server_dry_run":         withDefault(true, flag("If `false`, plans send no dry-runs, so permission to `get` is enough to plan. Invalid manifests then fail only at apply.")),
+		"verbose_diffs": flag("If `true`, `diff` shows the manifest of every new object. If `false`, it shows one line with its size. " +
+			"By default, a chart's new objects get one line, and others their manifest."),
+		"verbose_applies":      withDefault(false, flag("If `true`, an apply lists what it did to each object, in a warning.")),
+		"diff_context_lines":   withDefault(2, number(0, "The number of unchanged lines that a diff shows around each change.")),
+		"max_diff_line_length": withDefault(256, number(0, "The number of characters at which a line of a diff is cut, or 0 for no limit.")),
+		"max_diff_size":        number(0, "The number of bytes at which one object's diff is cut, or 0 for no limit. By default a create is cut at 3,000 bytes, and any other diff at 1,000,000."),
+		"concurrency":          withDefault(cluster.DefaultConcurrency, number(1, "The greatest number of requests that all profiles of this provider send to the cluster at once.")),
 	}
 }
 
