@@ -6,7 +6,8 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 )
 
-// block reads a raw configuration, plan or state. What is null or unknown reads as the zero value.
+// block reads the attributes of a raw configuration, plan or state, or of a block nested in one. An
+// attribute that is null or unknown reads as the zero value.
 type block struct{ cty.Value }
 
 func (b block) get(name string) cty.Value {
@@ -75,6 +76,7 @@ func (b block) textMap(name string) map[string]string {
 	return entries
 }
 
+// mapValue returns a Terraform map with the given entries, and with unknown values under unknownKeys.
 func mapValue(entries map[string]string, unknownKeys ...string) cty.Value {
 	values := make(map[string]cty.Value, len(entries))
 	for key, value := range entries {
@@ -91,7 +93,7 @@ func mapValue(entries map[string]string, unknownKeys ...string) cty.Value {
 
 var unknownMap = cty.UnknownVal(cty.Map(cty.String))
 
-// stateMap gives a map the keys that mapValue would.
+// stateMap escapes keys in the same way as mapValue, so that the state has the keys that were planned.
 func stateMap(entries map[string]string) map[string]string {
 	stored := make(map[string]string, len(entries))
 	for key, value := range entries {

@@ -17,20 +17,21 @@ import (
 )
 
 func chartSchema() *schema.Schema {
-	name := required(text("The chart in `repository`. Without one: a folder, a `.tgz`, an `oci://` reference, or a git address or URL as for `source`."))
+	name := required(text("The chart's name in `repository`. " +
+		"Without a repository, it is a folder, a `.tgz`, an `oci://` reference, or a git address or URL as for `source`."))
 	name.ValidateFunc = validation.StringIsNotEmpty
 	return &schema.Schema{
 		Type: schema.TypeList, Optional: true, MaxItems: 1,
-		Description: "A Helm chart to render, beside or instead of `source`. Its values are `values` and `sensitive_values_wo`.",
+		Description: "A Helm chart to apply, in addition to `source` or instead of it. It takes its values from `values` and `sensitive_values_wo`.",
 		Elem: &schema.Resource{Schema: map[string]*schema.Schema{
 			"name":       name,
-			"repository": text("An `https://`, `http://` or `oci://` address."),
+			"repository": text("The `https://`, `http://` or `oci://` address of the chart's repository."),
 			"version":    text("The exact version, with or without `v`, or an OCI digest. It is required with a repository."),
-			"release":    text("`.Release.Name`. Defaults to the chart's name."),
-			"api_versions": texts("Added to `.Capabilities.APIVersions`, as `group/version` or `group/version/Kind`, " +
-				"for CRDs that something else brings in the same apply."),
-			"skip_crds":  flag("Leave out the `crds/` folders."),
-			"skip_hooks": flag("Leave out every hook."),
+			"release":    text("The name of the release, which is `.Release.Name` in the chart. Defaults to the chart's name."),
+			"api_versions": texts("API versions to add to `.Capabilities.APIVersions`, as `group/version` or `group/version/Kind`. " +
+				"Use it for CRDs that another resource installs in the same apply."),
+			"skip_crds":  flag("If `true`, the chart's `crds/` folders are left out."),
+			"skip_hooks": flag("If `true`, none of the chart's hooks run."),
 		}},
 	}
 }
@@ -39,7 +40,8 @@ func hasChart(raw block) bool {
 	return len(raw.blocks("chart")) > 0
 }
 
-// withChart adds the chart block to a profile's arguments, with the cluster if there is one yet.
+// withChart adds the chart block to a profile's arguments. If the cluster exists already, the chart
+// gets its version and API versions, and can look objects up in it.
 func (c *config) withChart(ctx context.Context, args *profile.Arguments, raw block, inventory cluster.Inventory, purpose purpose) (err error) {
 	if !hasChart(raw) {
 		return nil
@@ -59,7 +61,8 @@ func (c *config) withChart(ctx context.Context, args *profile.Arguments, raw blo
 	return err
 }
 
-// purpose says what a profile is loaded for. Only an apply generates real values.
+// purpose says what a profile is loaded for. A chart's random functions return real values only in
+// an apply, and stand-ins in a plan.
 type purpose int
 
 const (
@@ -67,8 +70,9 @@ const (
 	forApply
 )
 
-// checkWithoutCluster tries a chart while its cluster is still to be made, so that a wrong version or
-// value does not show only afterwards. It cannot fail the plan, since the cluster may be all that is missing.
+// checkWithoutCluster renders a chart whose cluster does not exist yet, so that the user learns of a
+// wrong version or value before the cluster is created. It only warns, because the chart may render
+// once it has a cluster.
 func (p *planner) checkWithoutCluster(ctx context.Context) {
 	if _, err := p.load(ctx, p.raw, cluster.Inventory{}, forPlan); err != nil {
 		p.report.warn("The chart does not render without its cluster",
@@ -86,11 +90,13 @@ func staleError(raw block) error {
 	return errors.New(stale)
 }
 
-// recently is how long before an apply its plan is assumed to have been made.
+// recently is the assumed age of a plan at its apply. An API version that is newer than this may have
+// appeared after the plan was made.
 const recently = time.Hour
 
-// warnOfNewVersions explains an error that Terraform may be about to report. The second plan is not
-// told what the first one said, so all it can see is that an API version is new.
+// warnOfNewVersions explains an "inconsistent final plan" that Terraform may be about to report. The
+// plan that Terraform makes during an apply is not told what the approved plan said, so it cannot see
+// that the chart now renders differently. It can only see that an API version is new.
 func (p *planner) warnOfNewVersions(ctx context.Context, loaded *profile.Profile) {
 	if loaded.Declared == nil || !terraformCommand().apply {
 		return

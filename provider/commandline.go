@@ -8,14 +8,16 @@ import (
 	"strings"
 )
 
-// command is what Terraform was asked to do, as far as the plugin protocol does not tell.
+// command holds the parts of Terraform's command line that matter to the provider, and that the plugin
+// protocol does not pass on.
 type command struct {
 	apply, destroy, refreshOnly bool
 	// replaced holds the addresses of the profiles that -replace names.
 	replaced []string
 }
 
-// terraformCommand returns the zero value where the parent's command line cannot be read.
+// terraformCommand reads the command line of the parent process, which is Terraform. It returns the
+// zero value if that cannot be read, as on Windows.
 func terraformCommand() command {
 	arguments := commandLine(os.Getppid())
 	return parseCommand(arguments[min(1, len(arguments)):], os.Getenv)

@@ -21,7 +21,8 @@ import (
 type config struct {
 	// cluster is nil while there is no cluster yet: the block has unknown values, or host is "".
 	cluster *cluster.Cluster
-	// fields is nil while one of them, or a registry block, is unknown. Nothing is expanded until then.
+	// fields holds the template fields, such as .Cluster. It is nil while one of them or a registry
+	// block is unknown, and no profile is expanded during that time.
 	fields    *expand.Cluster
 	downloads *download.Client
 
@@ -32,7 +33,7 @@ type config struct {
 }
 
 func configure(d *schema.ResourceData, downloads *download.Client) *config {
-	// The raw block tells unknown and unset from "". Only d has the defaults.
+	// Only raw can tell an unknown or unset value from "", and only d has the defaults, so both are read.
 	raw := block{d.GetRawConfig()}
 	on := func(name string) bool { return d.Get(name) == true }
 	count := func(name string) int {

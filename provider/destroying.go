@@ -17,8 +17,9 @@ import (
 
 var errPaused = errors.New("the profile is paused; apply it with paused = false first")
 
-// unappliedSafeguard says why a profile must not be deleted yet. A delete sees only the state, so
-// a safeguard that is only in the configuration would not hold.
+// unappliedSafeguard returns an error if the configuration has a safeguard that the state lacks. The
+// safeguards are paused and the orphan policy. A delete sees only the state, so it would ignore one
+// that has not been applied yet.
 func unappliedSafeguard(state, raw block) error {
 	const orphan = string(manifest.PolicyOrphan)
 	switch {
@@ -31,8 +32,9 @@ func unappliedSafeguard(state, raw block) error {
 	return nil
 }
 
-// objectionToReplacing also covers a profile that is paused in the state. With create_before_destroy,
-// Terraform would set it aside, where it could never be unpaused.
+// objectionToReplacing returns the reason why a profile must not be replaced, or nil. Besides an
+// unapplied safeguard, that is a profile that is paused in the state: with create_before_destroy,
+// Terraform would keep it as a deposed object, which could be neither unpaused nor destroyed.
 func objectionToReplacing(state, raw block) error {
 	if state.flag("paused") {
 		return errPaused
@@ -49,7 +51,8 @@ func safeguardFile(state block) string {
 	return filepath.Join(os.TempDir(), "kubeapply-safeguard-"+manifest.Digest(os.Getppid(), state.text("id")))
 }
 
-// noteSafeguard brings a profile's safeguardFile up to date.
+// noteSafeguard writes a profile's unapplied safeguard to its safeguardFile, or removes the file if
+// there is none.
 func noteSafeguard(state, raw block) error {
 	name := safeguardFile(state)
 	_ = os.Remove(name) // There is usually none.
@@ -57,7 +60,7 @@ func noteSafeguard(state, raw block) error {
 	if safeguard == nil {
 		return nil
 	}
-	// O_EXCL follows no link that someone else has put into a shared folder.
+	// The folder is shared, and O_EXCL refuses to follow a link that someone else has put there.
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -84,7 +87,8 @@ func (s *Server) GetProviderSchema(ctx context.Context, request *tfprotov5.GetPr
 	return response, err
 }
 
-// refusal returns the answer to a plan that would delete a profile against a safeguard, or nil.
+// refusal returns an error response if the plan would destroy or replace a profile in spite of a
+// safeguard, and otherwise nil.
 func (s *Server) refusal(request *tfprotov5.PlanResourceChangeRequest) *tfprotov5.PlanResourceChangeResponse {
 	summary, reason := "The profile cannot be replaced", privateText(request.PriorPrivate, objectionKey)
 	if destroys, _ := request.ProposedNewState.IsNull(); destroys {
@@ -103,7 +107,7 @@ func errorDiagnostics(summary, detail string) []*tfprotov5.Diagnostic {
 
 // warnOfReplacement lists what -replace would delete. The protocol shows a replacement only when
 // its create is planned, and Terraform drops the warnings of that call. Nor does a provider learn
-// a resource's address. So each profile warns, and says on what condition.
+// a resource's address. So every profile warns, and names the addresses for which its warning holds.
 func (p *planner) warnOfReplacement(addresses []string) {
 	if len(addresses) == 0 || !p.allowDeletes || p.state.text("deletion_policy") == string(manifest.PolicyOrphan) {
 		return

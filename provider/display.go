@@ -30,7 +30,8 @@ type display struct {
 	forCreates, forUpdates diff.Options
 	// verbose is verbose_diffs, or nil if that is unset.
 	verbose *bool
-	// fromChart holds the objects of the profile's chart, with the namespaces that each name has there.
+	// fromChart maps each object of the profile's chart, without its namespace, to the namespaces in
+	// which the chart declares it.
 	fromChart map[manifest.Key][]string
 }
 
@@ -120,7 +121,8 @@ func summaries(changes []cluster.Change) map[string]string {
 	return lines
 }
 
-// preview returns a plan's diffs for a warning, as one entry, so that no object is left out.
+// preview returns a plan's diffs as one text for a warning. It leaves no object out, however many
+// there are.
 func (d display) preview(plan *cluster.Plan) []string {
 	if len(plan.Changes) == 0 {
 		return []string{noDiffs}

@@ -12,11 +12,12 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 )
 
-// profileNames holds, by ID, what a user would know each profile of this run by. Objects record only
-// the random ID, and Terraform does not tell a provider a resource's address.
+// profileNames maps each profile's ID to a description that a user will recognise, such as its source.
+// Objects record only the random ID, and Terraform does not tell a provider a resource's address.
 type profileNames struct{ sync.Map }
 
-// UpgradeResourceState is the first call for every profile in the state, so it learns their names.
+// UpgradeResourceState records the profile's name, and then lets the SDK upgrade its state. Terraform
+// makes this call first for every profile in the state, even if there is nothing to upgrade.
 func (s *Server) UpgradeResourceState(ctx context.Context, request *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	var state struct {
 		ID, Source, Namespace string
@@ -37,7 +38,7 @@ func (s *Server) UpgradeResourceState(ctx context.Context, request *tfprotov5.Up
 // profileID matches the IDs that this provider makes, and those of Segment's.
 var profileID = regexp.MustCompile(`\b([a-z2-7]{26}|\d{19})\b`)
 
-// explainIDs adds its name to the ID of each known profile that a diagnostic mentions.
+// explainIDs finds the IDs of known profiles in diagnostics, and adds the profile's name after each.
 func (n *profileNames) explainIDs(diagnostics []*tfprotov5.Diagnostic) {
 	for _, d := range diagnostics {
 		d.Detail = profileID.ReplaceAllStringFunc(d.Detail, func(id string) string {

@@ -37,7 +37,7 @@ func objectDataSource() *schema.Resource {
 	}
 }
 
-// checked makes terraform validate report what parse would refuse.
+// checked validates a string argument with parse, so that terraform validate reports a bad value.
 func checked[T any](s *schema.Schema, parse func(string) (T, error)) *schema.Schema {
 	s.ValidateFunc = func(value any, _ string) ([]string, []error) {
 		text, _ := value.(string)
@@ -54,8 +54,8 @@ func eachChecked[T any](list *schema.Schema, parse func(string) (T, error)) *sch
 	return list
 }
 
-// errNoClusterToRead is for a plan. Terraform lets a data source neither return unknown values nor
-// put its own read off.
+// errNoClusterToRead is the error for a read during a plan, before the cluster exists. It has to be an
+// error, because a data source can neither return unknown values nor postpone its own read.
 var errNoClusterToRead = errors.New("there is no cluster yet, since the provider block has unknown values or its host is \"\"; " +
 	"add depends_on with the resource that makes the cluster, so that Terraform reads this during the apply")
 
@@ -82,8 +82,8 @@ func readObject(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	return r.finish(failure, errors.Join(d.Set("exists", result.Exists), d.Set("values", result.Values), d.Set("json", cmp.Or(result.JSON, "null"))))
 }
 
-// readTimeout is short by default where there is nothing to wait for but the object itself, since a
-// mistyped name would otherwise hold up a plan for long.
+// readTimeout returns how long a read may wait. The default is short if there is nothing to wait for
+// but the object itself, since a mistyped name would otherwise hold up a plan for ten minutes.
 func readTimeout(raw block, query cluster.ObjectQuery) time.Duration {
 	if configured, err := time.ParseDuration(block{raw.get("timeouts")}.text("read")); err == nil {
 		return configured

@@ -18,10 +18,10 @@ import (
 
 const writeOnlyArgument = "sensitive_values_wo"
 
-// Keys in a plan's private data, which Terraform hands to the apply. For a replacement it plans an
-// update and then a create, and also hands it from the one to the other.
+// These are keys in a plan's private data, which Terraform passes to the apply. For a replacement,
+// Terraform plans an update and then a create, and passes the update's private data to the create too.
 const (
-	// objectionKey holds the reason to refuse the create, if it follows.
+	// objectionKey holds the reason to refuse a replacement, in case this update turns out to be one.
 	objectionKey = "objection"
 	// writeOnlyKey is set if the plan had a write-only value.
 	writeOnlyKey = "write_only"
@@ -30,7 +30,7 @@ const (
 func withPrivate(private []byte, key, text string) []byte {
 	var data map[string]any
 	_ = json.Unmarshal(private, &data)                    // It may be empty.
-	private, _ = json.Marshal(tree.With(data, text, key)) // It was decoded from JSON.
+	private, _ = json.Marshal(tree.With(data, text, key)) // What was decoded from JSON can be encoded again.
 	return private
 }
 

@@ -16,7 +16,7 @@ import (
 
 var errNoCluster = errors.New(`there is no cluster yet: host is "" in the provider block; set host or config_path`)
 
-// applyProfile is both create and update.
+// applyProfile handles both Terraform's create and its update.
 func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	const failure = "The profile could not be applied"
 	c, _ := meta.(*config)
@@ -34,7 +34,8 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 		c.reportOutcome(&r, outcome)
 	}
 	if err != nil && state.IsNull() {
-		// With an ID, Terraform would taint the profile, and the next apply would destroy all of it.
+		// A failed create sets no ID, and so saves no state. Otherwise Terraform would taint the profile,
+		// and the next apply would destroy all of its objects.
 		if len(outcome.Events) > 0 {
 			r.warn("The profile is not in the state yet", slices.Concat(
 				[]string{"Fix the error and apply again. The next apply adopts these objects. Until then, a destroy would not remove them."}, some(outcome.Events)))
@@ -68,7 +69,8 @@ func (c *config) apply(ctx context.Context, raw, planned block, inventory cluste
 		return untouched, staleError(raw)
 	}
 	wanted := c.engineProfile(raw, loaded)
-	// An output that the plan has promised must keep that value until the next refresh.
+	// Terraform requires a value that was known in the plan to stay the same, so such an output is not
+	// read again until the next refresh.
 	promised := planned.textMap("outputs")
 	wanted.Outputs = slices.DeleteFunc(wanted.Outputs, func(o cluster.Output) bool { return promised[o.Name] != "" })
 	return c.cluster.Apply(ctx, wanted, inventory)
@@ -102,7 +104,8 @@ func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData, r *rep
 	case err != nil || state.flag("paused"):
 		return err
 	case c.cluster == nil:
-		// The cluster may be about to be replaced. Unmarked, the objects would never reach the new one.
+		// The cluster may be about to be replaced. Every object is marked to be read again, or the apply
+		// would skip the unchanged ones, and never create them in the new cluster.
 		return d.Set("inventory", inventory.Unrefreshed().String())
 	case !c.refresh || state.flag("no_diff"):
 		return d.Set("inventory", c.cluster.RefreshSharing(inventory).String())

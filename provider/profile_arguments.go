@@ -13,7 +13,8 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// plainArguments are those, besides set and the write-only one, that decide what is applied.
+// plainArguments are the arguments that decide what is applied, except for set and
+// sensitive_values_wo, which need handling of their own.
 var plainArguments = []string{
 	"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters",
 	"deletion_policy", "manual_edits", "allow_empty", "paused", "wait", "no_diff", "show_expanded", "output",
@@ -59,7 +60,7 @@ func (c *config) load(ctx context.Context, raw block, inventory cluster.Inventor
 		Parameters:      raw.textMap("parameters"),
 		SensitiveValues: raw.text("sensitive_values_wo"),
 	}
-	// Validation cannot see a value that was unknown at the time.
+	// The schema checks this too, but not for a value that was still unknown during validation.
 	if args.Source == "" && (raw.has("source") || !raw.has("manifests") && !hasChart(raw)) {
 		return nil, errors.New("source is empty; set it to a folder, a file, a git address or a URL, or set manifests or chart instead")
 	}
@@ -79,8 +80,8 @@ func (c *config) load(ctx context.Context, raw block, inventory cluster.Inventor
 	return profile.Load(ctx, args, c.downloads)
 }
 
-// objectsHash is resources_hash. Without a chart it needs no cluster, so a plan pins the files with
-// it even while the diff is unknown.
+// objectsHash returns the value of resources_hash. Without a chart it needs no cluster, so the apply
+// can tell that the files have changed since the plan even if the diff was unknown.
 func objectsHash(raw block, loaded *profile.Profile) string {
 	hashes := make([]string, len(loaded.Objects))
 	for i, object := range loaded.Objects {
@@ -109,7 +110,8 @@ func (c *config) engineProfile(raw block, loaded *profile.Profile) cluster.Profi
 	}
 }
 
-// startTimeout is short by default, since a plan cannot tell a new cluster from a wrong address.
+// startTimeout returns how long to wait for a cluster that does not answer yet. It is short by default,
+// since a cluster that is still starting looks the same as a wrong address.
 func startTimeout(raw block) time.Duration {
 	create, _ := time.ParseDuration(block{raw.get("timeouts")}.text("create"))
 	return min(cmp.Or(create, time.Minute), defaultTimeout)
@@ -129,7 +131,8 @@ func priorInventory(state, raw block) (cluster.Inventory, error) {
 		return cluster.NewInventory(), nil
 	}
 	inventory, err := cluster.ParseInventory(state.text("inventory"))
-	// A refresh sees only the state, so it was skipped if the setting is only now being turned off.
+	// A refresh sees only the state, so it was skipped if paused or no_diff is only now being turned
+	// off. Every object must then be read.
 	if state.flag("paused") && !raw.flag("paused") || state.flag("no_diff") && !raw.flag("no_diff") {
 		inventory = inventory.AllMoved()
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 )
 
-// customizeDiff leaves its result for Server.PlanResourceChange.
+// customizeDiff plans a profile. The SDK cannot return warnings from here, so the result goes into a
+// planResult in the context, which Server.PlanResourceChange adds to the SDK's response.
 func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error {
 	c, _ := meta.(*config)
 	result, _ := ctx.Value(planResultKey{}).(*planResult)
@@ -36,15 +37,15 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 	attributes, err := p.plan(ctx)
 	if err != nil && command.destroy {
 		// Terraform makes an ordinary plan before a destroy, and stops at its errors, although the
-		// destroy needs only the state. Should this be no destroy after all, the apply will fail.
+		// destroy needs only the state. If this is not a destroy after all, the apply reports the error.
 		attributes, err = p.unknownAttributes(), nil
 	}
 	result.diagnostics = p.report.finish("The profile cannot be planned", err)
 	if err != nil || attributes == nil {
-		return nil //nolint:nilerr // It is among the diagnostics, where it keeps its layout.
+		return nil //nolint:nilerr // The error is in the diagnostics, which keep its line breaks.
 	}
 	result.attributes = attributes
-	return d.SetNewComputed("diff") // Any change will do, for the SDK to plan an update.
+	return d.SetNewComputed("diff") // The SDK plans an update only if it sees some change.
 }
 
 // planner plans one profile. Terraform plans again during the apply, and stops if a value that was
@@ -139,7 +140,8 @@ func (p *planner) describe(plan *cluster.Plan, shown display, attributes map[str
 		if attributes["diff"] = mapValue(nil); plan.Hashes != nil {
 			attributes["changes"] = mapValue(summaries(plan.Changes))
 		}
-		// With no diff, nothing else may show that there is work, such as a rotated secret.
+		// An unknown inventory makes Terraform plan an update. With no_diff, there may be no other sign
+		// of work such as a rotated secret.
 		attributes["inventory"] = cty.UnknownVal(cty.String)
 	case len(plan.Provisional) > 0:
 		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional,
@@ -160,7 +162,8 @@ func (p *planner) planPaused() map[string]cty.Value {
 	}
 }
 
-// previewWithPlaceholders never fails the plan: the placeholder may be what is at fault.
+// previewWithPlaceholders shows in a warning what the plan would be if the unknown values of set were
+// their placeholders. It never fails the plan, since a placeholder may be the cause of the error.
 func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster.Inventory) {
 	if p.cluster == nil || p.raw.flag("no_diff") {
 		return

@@ -23,6 +23,7 @@ type report struct {
 // mostLines keeps a warning about a thousand objects from burying the plan.
 const mostLines = 200
 
+// some joins lines into one text, and cuts the list short after mostLines.
 func some(lines []string) []string {
 	return []string{plaintext.Some(lines, mostLines, "\n")}
 }
@@ -33,14 +34,15 @@ func (r *report) add(warnings []cluster.Warning) {
 	}
 }
 
-// advise is warn for a list that may be long, followed by what to do about it.
+// advise adds a warning with a list, which is cut short if it is long, followed by what to do about it.
 func (r *report) advise(summary string, lines []string, advice string) {
 	if len(lines) > 0 {
 		r.warn(summary, append(some(lines), "", advice))
 	}
 }
 
-// warnOfDataLoss makes up for Terraform's own total, which says "0 to destroy" whatever a profile deletes.
+// warnOfDataLoss lists the deletes and recreations that lose data. They are easy to miss, because
+// Terraform's own total says "0 to destroy" whatever objects a profile deletes.
 func (r *report) warnOfDataLoss(changes []cluster.Change) {
 	var lines []string
 	for _, change := range changes {
@@ -77,7 +79,7 @@ type givenWarnings struct {
 	details map[string][]string
 }
 
-// blankDigits writes a binary number in white space.
+// blankDigits turns a binary number into tabs and spaces, which make an invisible suffix for a title.
 var blankDigits = strings.NewReplacer("0", "\t", "1", " ")
 
 // keepApart makes the titles of warnings differ where their details do. Terraform shows only the

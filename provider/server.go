@@ -15,8 +15,8 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 )
 
-// Server is the SDK's server, with what that cannot do: warn in a plan, plan a map of which only some
-// values are known, recognise a replacement, and save what a failed destroy has done.
+// Server wraps the SDK's server, to do what the SDK cannot: warn in a plan, plan a map of which only
+// some values are known, recognise a replacement, and save what a failed destroy has done.
 type Server struct {
 	*schema.GRPCProviderServer
 	names       profileNames
@@ -55,7 +55,7 @@ type planResult struct {
 	// attributes is nil if there is nothing to do.
 	attributes  map[string]cty.Value
 	diagnostics diag.Diagnostics
-	// objection holds if the update turns out to be half of a replacement.
+	// objection is the reason to refuse a replacement, in case this update turns out to be one.
 	objection error
 }
 
@@ -89,14 +89,16 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 	return response, err
 }
 
-// destroyResult is what destroyProfile hands to the server: the attributes after a failure, or nil.
+// destroyResult is what destroyProfile hands to the server, through the context. After a failure it
+// has the attributes to save in the state, and otherwise none.
 type destroyResult struct {
 	attributes map[string]cty.Value
 }
 
 type destroyResultKey struct{}
 
-// ApplyResourceChange adds a destroyResult to the SDK's answer, and keeps warnings apart.
+// ApplyResourceChange adds a destroyResult to the SDK's response. It also makes the titles of
+// warnings differ, so that Terraform shows them all.
 func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
 	if err := s.usePlannedArguments(request); err != nil {
 		return &tfprotov5.ApplyResourceChangeResponse{NewState: request.PriorState, Diagnostics: errorDiagnostics("The profile could not be applied", err.Error())}, nil
