@@ -247,3 +247,16 @@ func TestAChartGoesIntoAClusterThatIsMadeInTheSameApply(t *testing.T) {
 	check.Equal(t, s.converge().Resources, nil)
 	check.Lacks(t, fmt.Sprint(s.generatedValues()), "StandIn")
 }
+
+func TestAnObjectThatAChartRendersOnlyOnceIsNotPruned(t *testing.T) {
+	s := newScene(t)
+	s.chart("", check.Files{"templates/once.yaml": `{{ if not (lookup "v1" "Secret" .Release.Namespace "once") }}
+` + secret("once", "password: {{ randAlphaNum 16 }} ") + "\n{{ end }}\n---\n" + configMap("a", "colour: {{ .Values.colour | quote }} ")})
+	s.converge()
+	password := s.get("secret/once", ".data.password")
+	s.chart(`values = ["colour: blue"]`, nil)
+	check.Equal(t, len(s.converge().Changes), 1)
+	s.is("secret/once", ".data.password", password)
+	s.destroy()
+	s.gone("secret/once")
+}

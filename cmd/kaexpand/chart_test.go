@@ -43,12 +43,12 @@ func TestAChartRendersAsHelmRendersIt(t *testing.T) {
 		ours, helms   []string
 		objects       int
 	}{
-		"defaults":          {objects: 8},
-		"conditions":        {first: "db: {enabled: false}\ntags: {monitoring: true}", objects: 8},
-		"globals and nulls": {first: "global: {region: south}\nremovable: {a: null}\ndb: {size: null}", objects: 8},
-		"two files":         {first: "large: 1\nlist: [a, b]\nn: yes\nk: 1\nk: 2", second: "large: 20000000\n---\nlist: [c]", objects: 8},
-		"API versions":      {ours: []string{"--api-version=extra.example.com/v1"}, helms: []string{"--api-versions=extra.example.com/v1"}, objects: 8},
-		"skipping":          {ours: []string{"--skip-crds", "--skip-hooks"}, helms: []string{"--include-crds=false", "--no-hooks"}, objects: 5},
+		"defaults":          {objects: 11},
+		"conditions":        {first: "db: {enabled: false}\ntags: {monitoring: true}", objects: 11},
+		"globals and nulls": {first: "global: {region: south}\nremovable: {a: null}\ndb: {size: null}", objects: 11},
+		"two files":         {first: "large: 1\nlist: [a, b]\nn: yes\nk: 1\nk: 2", second: "large: 20000000\n---\nlist: [c]", objects: 11},
+		"API versions":      {ours: []string{"--api-version=extra.example.com/v1"}, helms: []string{"--api-versions=extra.example.com/v1"}, objects: 11},
+		"skipping":          {ours: []string{"--skip-crds", "--skip-hooks"}, helms: []string{"--include-crds=false", "--no-hooks"}, objects: 8},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newChartShell(t, check.Files{"first.yaml": c.first, "second.yaml": c.second})
@@ -133,4 +133,12 @@ func TestApplyingAChartGeneratesRealValuesOnce(t *testing.T) {
 	shown += s.stdout(append(online, "--diff", "-o", "-")...)
 	check.Contains(t, shown, "NO DIFFS FOUND", "password: StandIn")
 	check.Lacks(t, shown, password)
+}
+
+func TestHelmsWarningsComeOnceAndQuoteNoValue(t *testing.T) {
+	s := newChartShell(t, check.Files{"secret.yaml": "global: {login: {user: {name: a}}}\ndb: {global: {login: {user: hunter2}}}"})
+	result := s.run("--chart=shop", "--sensitive-values=secret.yaml", "-o", "-")
+	check.NoError(t, result.Err())
+	check.Equal(t, strings.Count(result.Stderr, "login.user is a table"), 1)
+	check.Lacks(t, result.Stderr, "hunter2")
 }

@@ -52,6 +52,7 @@ type Chart struct {
 
 // Open fetches a chart, and checks that it can be installed on the target.
 func Open(ctx context.Context, downloads *download.Client, args Arguments, target release.Target, overlay Overlay) (*Chart, error) {
+	filterHelmLog()
 	fetched, err := Fetch(ctx, downloads, args.Reference)
 	if err != nil {
 		return nil, err

@@ -66,8 +66,14 @@ func (c *Chart) readFile(file rendered) (output, error) {
 	var out output
 	var kept []string
 	var errs []error
-	for _, document := range documents {
-		document = strings.TrimLeft(document, " \t\n")
+	for i, document := range documents {
+		// The newlines at the end belong to a block scalar there. These are the ones that Helm leaves.
+		if i < len(documents)-1 {
+			document = strings.TrimSpace(document)
+		}
+		if file.template {
+			document = strings.TrimLeft(document, " \t\n") + "\n"
+		}
 		objects, err := parseDocument(c.placeOf(file.name), document)
 		if err == nil {
 			objects, err = c.overlay(objects)
@@ -88,19 +94,10 @@ func (c *Chart) readFile(file rendered) (output, error) {
 	}
 	if len(kept) > 0 {
 		out.files = []expand.File{{
-			Path: file.name, Source: c.placeOf(file.name), Data: []byte(joinDocuments(kept)), Mode: 0o644, Template: file.template, Manifest: true,
+			Path: file.name, Source: c.placeOf(file.name), Data: []byte(strings.Join(kept, "---\n")), Mode: 0o644, Template: file.template, Manifest: true,
 		}}
 	}
 	return out, errors.Join(errs...)
-}
-
-func joinDocuments(documents []string) string {
-	for i, document := range documents {
-		if !strings.HasSuffix(document, "\n") {
-			documents[i] += "\n"
-		}
-	}
-	return strings.Join(documents, "---\n")
 }
 
 func isKept(object *manifest.Object) bool {

@@ -575,3 +575,20 @@ func TestAFieldThatCannotBeWrittenRenewsNothing(t *testing.T) {
 	delete(in.objects, "Secret/login")
 	in.apply("Secret/login")
 }
+
+func TestAnUpgradesHookGetsTheCertificateOfANewCA(t *testing.T) {
+	in := newInstallation(t, templates(`{{ $ca := genCA "ca" (.Values.days | default 30 | int) }}{{ $cert := genSignedCert "web" nil (list "one") 30 $ca }}`,
+		configMapWith("trust", "ca: {{ $ca.Cert | quote }}"),
+		secretWith("tls, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}",
+			"cert: {{ $cert.Cert | quote }}\nkey: {{ $cert.Key | quote }}\nupgrade: '{{ .Release.IsUpgrade }}'"),
+	))
+	for _, step := range []struct {
+		values string
+		event  release.Event
+	}{{"", release.PreInstall}, {"other: 1", release.PreUpgrade}, {"days: 60", release.PreUpgrade}} {
+		in.values(step.values)
+		loaded := in.mustLoad(true)
+		in.objects["ConfigMap/trust"], in.objects["Secret/tls"] = asStored(loaded.Objects[0]), asStored(loaded.Release.Hooks(step.event)[0].Object)
+		in.verifyCertificate("one")
+	}
+}

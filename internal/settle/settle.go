@@ -107,8 +107,10 @@ func (c Chart) Unchanged(declared []*manifest.Object) *Outcome {
 func (c Chart) Settle(ctx context.Context, declared []*manifest.Object, options Options) (*Outcome, error) {
 	first := &round{Chart: c, Options: options, declared: declared, lookups: c.lookups(), current: c.Live, seed: "first"}
 	if c.Installed != nil {
-		// A hook that shares a value with an ordinary object must follow it.
-		first.current, first.seed, first.Unfinished = c.Installed.after, "upgrade", options.Unfinished || len(c.Installed.Renewed) > 0
+		// A hook takes the values that the install's render has given it, or the objects that it shares them with.
+		hooks := slices.DeleteFunc(slices.Clone(c.Installed.Objects), func(o *manifest.Object) bool { return !release.IsHook(o) })
+		first.current, first.seed = c.Installed.after.after(hooks, c.Namespace), "upgrade"
+		first.Unfinished = options.Unfinished || len(c.Installed.Renewed) > 0
 	}
 	if err := first.run(ctx); err != nil {
 		return nil, err
