@@ -167,6 +167,7 @@ output "read" { value = jsondecode(data.kubeapply_object.settings.json).data }`)
 }
 
 func TestALookedUpFieldFollowsTheCluster(t *testing.T) {
+	shared.Needs(t, 24, "namespaces that start without a Secret")
 	s := newScene(t)
 	s.createNamespace()
 	s.chart("", check.Files{"templates/copy.yaml": `

@@ -49,6 +49,7 @@ func TestARandomFunctionFailsThePlan(t *testing.T) {
 }
 
 func TestTheServersNoticesAreWarnings(t *testing.T) {
+	shared.Needs(t, 33, "the warning about Endpoints")
 	s := newScene(t)
 	s.createNamespace()
 	s.manifests("{apiVersion: v1, kind: Endpoints, metadata: {name: old}}", annotated(configMap("a", ""), "kubeapply/deletion-polcy: orphan"))

@@ -26,7 +26,10 @@ func TestRewritingAProfileKeepsEveryObject(t *testing.T) {
 	settings := configMap("a", "k: v")
 	all := join(scaler, reader, settings)
 	each(t, map[string]func(*scene){
-		"a new apiVersion":         func(s *scene) { s.manifests(with(scaler, "apiVersion: autoscaling/v2"), reader, settings) },
+		"a new apiVersion": func(s *scene) {
+			shared.Needs(s, 23, "autoscaling/v2")
+			s.manifests(with(scaler, "apiVersion: autoscaling/v2"), reader, settings)
+		},
 		"the namespace spelt out":  func(s *scene) { s.manifests(scaler, reader, with(settings, "metadata: {namespace: $NS}")) },
 		"a cluster-wide namespace": func(s *scene) { s.manifests(scaler, with(reader, "metadata: {namespace: other}"), settings) },
 		"a moved file": func(s *scene) {

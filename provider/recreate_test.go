@@ -56,6 +56,7 @@ func TestAPlanThatCannotAskTheServerAnnouncesWhatMayBeRecreated(t *testing.T) {
 }
 
 func TestARecreatedStatefulSetKeepsClaimsThatWouldGoWithIt(t *testing.T) {
+	shared.Needs(t, 27, "persistentVolumeClaimRetentionPolicy")
 	s := newScene(t)
 	version := func(size string) {
 		s.manifests(recreated(with(statefulSet(size), "spec: {replicas: 1, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}")))
@@ -83,6 +84,7 @@ func TestAServiceMayKeepItsNodePortWhenItIsRecreated(t *testing.T) {
 }
 
 func TestAChangeBesideACRDsSchemaHidesNoError(t *testing.T) {
+	shared.Needs(t, 25, "validation rules in CRDs")
 	each(t, map[string]string{"one profile": "manifests/crd.yaml", "two profiles": "first/crd.yaml"}, func(s *scene, file string) {
 		s.twoProfiles()
 		s.write("first/a.yaml", "")

@@ -158,6 +158,9 @@ func TestNoChangeIsMissedOrStuck(t *testing.T) {
 			diff:   "-          tcpSocket:", object: "deployment/web", path: podSpec + ".containers[0].livenessProbe['periodSeconds', 'httpGet.port']", want: "7 80",
 		},
 	}, func(s *scene, c change) {
+		if strings.Contains(c.edit, `"move"`) {
+			shared.Needs(s, 25, "an apply that puts a list back in order")
+		}
 		s.manifests(c.before)
 		s.apply()
 		if c.edit != "" {
@@ -279,6 +282,7 @@ func TestANewSecretValueDoesNotRerunAJobThatRemovesItself(t *testing.T) {
 }
 
 func TestWhatTheServerFillsIntoABlankStays(t *testing.T) {
+	shared.Needs(t, 26, "a storage class that is set after a claim is created")
 	each(t, map[string][2]string{"null": {"null", ""}, "empty": {`""`, ""}, "locally": {"null", "server_dry_run = false"}}, func(s *scene, c [2]string) {
 		s.provider(c[1])
 		version := func(label string) {

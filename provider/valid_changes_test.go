@@ -86,6 +86,7 @@ func TestARecreationDoesNotConflictWithTheOldObject(t *testing.T) {
 }
 
 func TestAdoptionAtAnotherVersionRemovesDroppedFields(t *testing.T) {
+	shared.Needs(t, 23, "autoscaling/v2")
 	const autoscaler = "kind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec:\n  maxReplicas: 5\n  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}\n"
 	each(t, map[string]string{"client side": "kubectl apply", "server side": "kubectl apply, server side"}, func(s *scene, deployer string) {
 		s.deploy(deployers[deployer], "apiVersion: autoscaling/v1\n"+autoscaler+"  minReplicas: 2\n  targetCPUUtilizationPercentage: 33")
