@@ -39,3 +39,22 @@ func TestSourceByURL(t *testing.T) {
 	s.provider("registry {\nurl = \"charts.test\"\nca_certificate = \"ca.pem\"\n}")
 	s.planFails("ca_certificate holds no certificate")
 }
+
+func TestAChartIsPlannedFromTheCacheWhileItsRepositoryIsDown(t *testing.T) {
+	s := newScene(t)
+	server := testrepository.Start(t)
+	archive := server.Publish(t, "", testrepository.Package(t, "app", "1.0.0", check.Files{"templates/a.yaml": configMap("a", "k: v")}))
+	version := func(version string) {
+		s.write("main.tf", fmt.Sprintf("resource \"kubeapply_profile\" \"web\" {\nnamespace = \"$NS\"\n"+
+			"chart {\nname = \"app\"\nrepository = %q\nversion = %q\n}\n}\n", server.URL, version))
+	}
+	version("1.0.0")
+	s.converge()
+	check.Equal(t, len(server.Requests(archive)), 1)
+	version("1.0.1")
+	s.planFails("has no version 1.0.1; the nearest are 1.0.0")
+
+	server.Close()
+	version("1.0.0")
+	s.says(check.Succeeds(t, s.Run("plan", "-detailed-exitcode")), "the cached copy is used")
+}

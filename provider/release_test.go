@@ -188,3 +188,11 @@ func TestExampleOfLeavingHelmRelease(t *testing.T) {
 		s.gone("secret/docs", "deployment/docs", "configmap/docs-last-operation")
 	})
 }
+
+func TestATakeOverThatIsPlannedWithTheViewRoleRunsNoHook(t *testing.T) {
+	s := newViewerScene(t)
+	s.releaseOf("{}", secret("login", "password: one"), configMap("settings", "k: v"), annotated(configMap("hook", "k: v"), "helm.sh/hook: pre-upgrade"))
+	check.Succeeds(t, s.helmInstall())
+	s.says(s.planAsViewerAndApply().output, "may decide which of the chart's hooks run")
+	s.gone("configmap/hook")
+}

@@ -101,6 +101,9 @@ func (p *planner) planHooks(ctx context.Context) error {
 	if p.release == nil {
 		return nil
 	}
+	if r := p.release; r.unread != nil && !r.recorded && r.operation != decide.Install {
+		p.setProvisional(r.unread, "it cannot be read, and may decide which of the chart's hooks run")
+	}
 	hooks := slices.Concat(p.release.pre, p.release.post)
 	reading, err := p.client.Read(ctx, idsOf(hooks))
 	if err := p.unlessForbidden(err, reading.Forbidden); err != nil {

@@ -32,6 +32,8 @@ type releaseWork struct {
 	inHelm *helmRecord
 
 	operation decide.Operation
+	// unread is an object on which the operation depends, and which the user may not read.
+	unread *item
 	// hooks has the hooks of every event. pre and post are those that the operation runs.
 	hooks, pre, post []*item
 	// marked has the objects on which the apply notes how far it has come.
@@ -141,6 +143,8 @@ func (w *work) readAsFound(ctx context.Context, items []*item) (map[*item]*kube.
 	for _, it := range items {
 		if live := w.memory.AsFound(it.id.Key, reading.Found[it.id.Key]); live != nil {
 			found[it] = live
+		} else if reading.Forbidden[it.id.Key] {
+			w.release.unread = it
 		}
 	}
 	return found, w.unlessForbidden(err, reading.Forbidden)
@@ -150,7 +154,7 @@ func (w *work) readAsFound(ctx context.Context, items []*item) (map[*item]*kube.
 // differs from its manifest although nobody has touched it has one.
 func (w *work) secretsChanged(ctx context.Context) (bool, error) {
 	items := batch.Filter(w.release.items, func(it *item) bool {
-		return manifest.IsSecret(it.content) && it.wasApplied() && it.object.Directives.Mode == "" && !it.removesItself()
+		return manifest.IsSecret(it.content) && it.wasApplied() && !it.wasForbidden() && it.object.Directives.Mode == "" && !it.removesItself()
 	})
 	found, err := w.readAsFound(ctx, items)
 	// Values that are generated anew for a deleted Secret change other objects too. That is a repair.
