@@ -56,15 +56,15 @@ func TestAPatchSurvivesAFailedCreate(t *testing.T) {
 	s.create(configMap("stock", "a: stock"))
 	patch := annotated(configMap("stock", "a: ours"), "kubeapply/mode: patch")
 	s.profile("timeouts { create = \"10s\" }")
-	s.manifests(patch, annotated(configMap("typo", "a: ours"), "kubeapply/mode: patch"))
+	s.manifests(with(patch, "data: {dropped: ours}"), annotated(configMap("typo", "a: ours"), "kubeapply/mode: patch"))
 	s.applyFails("ConfigMap/$NS/typo", "a patch never creates its object")
 	s.is("configmap/stock", ".data.a", "ours")
 
 	s.profile("")
 	s.manifests(patch)
-	s.converge()
+	s.says(s.converge().diffs(), "-  dropped: ours")
 	s.destroy()
-	s.is("configmap/stock", ".data.a", "stock")
+	s.is("configmap/stock", ".data", `{"a":"stock"}`)
 	s.is("configmap/stock", ".metadata.annotations", "")
 	s.gone("configmap/typo")
 }

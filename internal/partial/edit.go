@@ -67,6 +67,7 @@ func (p Patch) Edit(live, preview map[string]any) (Edit, error) {
 		ours: managed(live, isOurs), theirs: managed(live, func(entry metav1.ManagedFieldsEntry) bool { return !isOurs(entry) }),
 	}
 	e.forgetIfRecreated()
+	e.inheritUnsaved()
 	if e.settings, err = settingsOf(p.Content, e.shape()); err != nil {
 		return Edit{}, err
 	}
@@ -143,6 +144,14 @@ func (e *editor) forgetIfRecreated() {
 	}
 }
 
+func (e *editor) inheritUnsaved() {
+	for i, f := range e.record.Fields {
+		if f.Unsaved && e.Profile != "" && (e.TakeOver || f.Profile == e.Profile) {
+			e.record.Fields[i].Profile, e.record.Fields[i].Unsaved = e.Profile, false
+		}
+	}
+}
+
 func (e *editor) set(s setting) error {
 	current, f := fields.At(e.content, s.path), e.record.find(s.path)
 	if s.isBare() && current != nil {
@@ -193,7 +202,7 @@ func (e *editor) remember(at fields.Path, current any) *field {
 // it from each other in every apply.
 func (e *editor) takeOver(f *field, changes bool) {
 	if f != nil && e.Profile != "" && (changes || e.TakeOver || f.Profile == "") {
-		f.Profile = e.Profile
+		f.Profile, f.Unsaved = e.Profile, false
 	}
 }
 

@@ -32,6 +32,8 @@ type field struct {
 	Path path `json:"path"`
 	// Profile is the one that undoes the change.
 	Profile string `json:"profile,omitempty"`
+	// Unsaved says that the apply which was to create that profile has failed.
+	Unsaved bool `json:"unsaved,omitempty"`
 	// Was is the value before the first patch, and nil if there was none. Withheld says instead that
 	// it was secret. Index is the place of a list's item.
 	Was      any  `json:"was,omitempty"`
@@ -127,4 +129,19 @@ func (r *record) noteAdded(at fields.Path) {
 	if !slices.ContainsFunc(r.Added, func(p path) bool { return p.Equals(at) }) {
 		r.Added = append(r.Added, path{at.Copy()})
 	}
+}
+
+// MarkUnsaved returns the record of a live object with a profile's fields marked as unsaved, or "" if
+// it has none. The next profile that begins to patch the object inherits such fields, and so undoes
+// those that its own manifest lacks.
+func MarkUnsaved(live map[string]any, profile string) string {
+	r, err := readRecord(live)
+	if err != nil || !slices.ContainsFunc(r.Fields, func(f field) bool { return f.Profile == profile }) {
+		return ""
+	}
+	for i, f := range r.Fields {
+		r.Fields[i].Unsaved = f.Unsaved || f.Profile == profile
+	}
+	text, _ := json.Marshal(r) // It was decoded from JSON.
+	return string(text)
 }

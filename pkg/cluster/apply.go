@@ -40,6 +40,7 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	if err != nil {
 		a.distrustRunningJobs()
 		a.giveBack(ctx)
+		a.markUnsaved(ctx)
 	}
 	return Outcome{Inventory: a.journal.inventory(err != nil), Events: a.journal.sortedEvents(), Outputs: outputs, Warnings: a.notes.warnings()}, err
 }

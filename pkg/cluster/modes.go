@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
@@ -203,6 +204,25 @@ func (a *applier) undoPatch(ctx context.Context, id manifest.ID, step decide.Ste
 	a.journal.drop(id)
 	a.journal.report(id, "restored")
 	return nil
+}
+
+// markUnsaved is for an apply that has failed. If it was the profile's first, no state is saved, and the
+// next attempt has another ID. If the mark cannot be set, that attempt still takes over the fields that it sets.
+func (a *applier) markUnsaved(ctx context.Context) {
+	if len(a.inventory.entries) > 0 || a.inventory.profile == "" {
+		return
+	}
+	ctx, release := kube.Outlive(ctx, giveBackTime)
+	defer release()
+	patched := batch.Filter(a.items, func(it *item) bool { return it.mode() == manifest.ModePatch && a.memory.Written(it.id.Key) })
+	_ = batch.Each(patched, func(it *item) error {
+		return a.editMetadata(ctx, it.id, func(live *kube.Object) map[string]any {
+			if record := partial.MarkUnsaved(live.Object, a.inventory.profile); record != "" {
+				return map[string]any{"annotations": map[string]any{manifest.AnnotationPatched: record}}
+			}
+			return nil
+		})
+	})
 }
 
 func cannotUndo(err error) error {

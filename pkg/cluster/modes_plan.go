@@ -10,6 +10,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/summary"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -122,6 +123,7 @@ func (p *planner) planUndoing(ctx context.Context, facts decide.Facts) (Change, 
 		return Change{}, nil
 	}
 	change.before, change.after = sides.Before, sides.After
+	change.reason += "; " + summary.Update{Before: sides.Before, After: sides.After}.String()
 	return change, nil
 }
 

@@ -124,7 +124,7 @@ func TestAPatchIsShownKeptAndUndone(t *testing.T) {
 			check.NoError(t, err)
 			check.Equal(t, plan.Pending, false)
 
-			check.Contains(t, r.converges(), "its patch is undone")
+			check.Contains(t, r.converges(), "update: its patch is undone; ")
 			check.Equal(t, r.whole("Deployment", "stock"), original)
 		})
 	}
