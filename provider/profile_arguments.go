@@ -134,7 +134,7 @@ func priorInventory(state, raw block) (cluster.Inventory, error) {
 	// A refresh sees only the state, so it was skipped if paused or no_diff is only now being turned
 	// off. Every object must then be read.
 	if state.flag("paused") && !raw.flag("paused") || state.flag("no_diff") && !raw.flag("no_diff") {
-		inventory = inventory.AllMoved()
+		inventory = inventory.Unrefreshed()
 	}
 	return inventory, err
 }
