@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/risk"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/summary"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -35,9 +36,9 @@ func (r *report) add(warnings []cluster.Warning) {
 }
 
 // advise adds a warning with a list, which is cut short if it is long, followed by what to do about it.
-func (r *report) advise(summary string, lines []string, advice string) {
+func (r *report) advise(title string, lines []string, advice string) {
 	if len(lines) > 0 {
-		r.warn(summary, append(some(lines), "", advice))
+		r.warn(title, append(some(lines), "", advice))
 	}
 }
 
@@ -46,7 +47,8 @@ func (r *report) advise(summary string, lines []string, advice string) {
 func (r *report) warnOfDataLoss(changes []cluster.Change) {
 	var lines []string
 	for _, change := range changes {
-		if (change.Action == cluster.Delete || change.Action == cluster.Recreate) && len(risk.OfDeleting(change.ID.Key)) > 0 {
+		// The first test only saves summing up every other change.
+		if len(risk.OfDeleting(change.ID.Key)) > 0 && slices.Contains(summary.ParseLine(change.Summary()).Risks, risk.DeletesData) {
 			lines = append(lines, string(change.Action)+" "+change.ID.Ref())
 		}
 	}
@@ -54,22 +56,22 @@ func (r *report) warnOfDataLoss(changes []cluster.Change) {
 		"apply it with the annotation "+manifest.AnnotationDeletionPolicy+": orphan before you remove it.")
 }
 
-func (r *report) warn(summary string, lines []string) {
+func (r *report) warn(title string, lines []string) {
 	if len(lines) > 0 {
-		r.diagnostics = append(r.diagnostics, diagnostic(diag.Warning, summary, lines))
+		r.diagnostics = append(r.diagnostics, diagnostic(diag.Warning, title, lines))
 	}
 }
 
 // finish returns the diagnostics, with one error that lists every problem.
-func (r *report) finish(summary string, err error) diag.Diagnostics {
+func (r *report) finish(title string, err error) diag.Diagnostics {
 	if err == nil {
 		return r.diagnostics
 	}
-	return append(r.diagnostics, diagnostic(diag.Error, summary, plaintext.Faults(err)))
+	return append(r.diagnostics, diagnostic(diag.Error, title, plaintext.Faults(err)))
 }
 
-func diagnostic(severity diag.Severity, summary string, lines []string) diag.Diagnostic {
-	return diag.Diagnostic{Severity: severity, Summary: summary, Detail: plaintext.Indent(plaintext.Printable(strings.Join(lines, "\n")))}
+func diagnostic(severity diag.Severity, title string, lines []string) diag.Diagnostic {
+	return diag.Diagnostic{Severity: severity, Summary: title, Detail: plaintext.Indent(plaintext.Printable(strings.Join(lines, "\n")))}
 }
 
 // givenWarnings remembers the warnings of one run, over all profiles.

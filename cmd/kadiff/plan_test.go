@@ -185,7 +185,12 @@ resource "kubeapply_profile" "web" {
 
 func TestNoSecretOfThePlanFileIsShown(t *testing.T) {
 	p := newProject(t, "terraform", check.Files{
-		"main.tf": providerBlock(`token = "canary-token"`) + `variable "password" {
+		"main.tf": providerBlock(`token = "canary-token"
+registry {
+  url      = "https://127.0.0.1"
+  username = "user"
+  password = "canary-registry"
+}`) + `variable "password" {
   default   = "canary-variable"
   sensitive = true
 }
@@ -194,11 +199,11 @@ resource "kubeapply_profile" "web" {
   values     = [yamlencode({ variable = var.password })]
   parameters = { marked = sensitive("canary-parameter"), inSecret = "canary-secret", token = "canary-token", plain = "visible" }
 }`,
-		"manifests/a.gotpl.yaml": configMap("secrets", `"{{ .Parameters.variable }} {{ .Parameters.marked }} {{ .Parameters.token }} {{ .Parameters.plain }}"`),
+		"manifests/a.gotpl.yaml": configMap("secrets", `"{{ .Parameters.variable }} {{ .Parameters.marked }} {{ .Parameters.token }} {{ .Parameters.plain }} canary-registry"`),
 		"manifests/b.gotpl.yaml": strings.ReplaceAll(secret(`"{{ .Parameters.inSecret }}"`), "db", "secrets"),
 	})
 	p.plan()
-	check.Contains(t, check.Read(t, filepath.Join(p.Dir, "plan.json")), "canary-variable canary-parameter canary-token visible")
+	check.Contains(t, check.Read(t, filepath.Join(p.Dir, "plan.json")), "canary-variable canary-parameter canary-token visible canary-registry")
 	for _, format := range []string{"text", "markdown", "json"} {
 		output := check.Succeeds(t, kadiff(p.Dir, nil, "--plan=plan.json", "--format", format))
 		check.Contains(t, output, "(sensitive) (sensitive) (sensitive) visible")

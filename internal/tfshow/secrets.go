@@ -47,12 +47,23 @@ func (f *planFile) secrets(text []byte) []string {
 	}
 	for _, provider := range f.Configuration.Providers {
 		calls, _ := f.Configuration.callsTo(provider.Module)
-		for name, expression := range provider.Expressions {
+		f.addCredentials(&found, provider.Expressions, calls)
+	}
+	return found
+}
+
+// addCredentials goes through a provider block, and through the blocks in it.
+func (f *planFile) addCredentials(found *secretTexts, expressions map[string]json.RawMessage, calls []moduleCall) {
+	for name, expression := range expressions {
+		var blocks []map[string]json.RawMessage
+		if json.Unmarshal(expression, &blocks) != nil {
 			value, _ := f.evaluate(expression, calls)
 			found.add(value, credential.MatchString(name))
 		}
+		for _, block := range blocks {
+			f.addCredentials(found, block, calls)
+		}
 	}
-	return found
 }
 
 type secretTexts []string
