@@ -109,7 +109,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 		"Update whatever uses the old values. To keep one, set it in values or sensitive_values_wo.")
 	p.warnOfNewVersions(ctx, loaded)
 	attributes["outputs"] = outputs
-	p.describe(plan, p.display.forChart(loaded.Release), attributes)
+	p.describe(plan, p.forChart(loaded.Release), attributes)
 	return attributes, nil
 }
 
@@ -179,7 +179,7 @@ func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster
 		return
 	}
 	const advice = "The apply uses the real values. For an exact diff, first apply what they come from, with -target."
-	p.report.warn(summary, append([]string{advice, ""}, p.display.forChart(loaded.Release).preview(plan)...))
+	p.report.warn(summary, append([]string{advice, ""}, p.forChart(loaded.Release).preview(plan)...))
 }
 
 // plannedOutputs keeps each value known unless its block or its object changes.

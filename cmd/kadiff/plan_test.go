@@ -108,7 +108,8 @@ func TestTheGuidesCommandsGiveTheGuidesReport(t *testing.T) {
 	path := []string{filepath.Join(p.Dir, "bin"), shared.Programs, filepath.Dir(testprogram.Tool("terraform")), os.Getenv("PATH")}
 	run := func(script string) testprogram.Result {
 		command := exec.Command("bash", "-e", "-c", script)
-		command.Dir, command.Env = p.Dir, append(p.Command().Env, "NUMBER=7", "PATH="+strings.Join(path, ":"))
+		command.Dir, command.Env = p.Dir, p.Command().Env
+		command.Env = append(command.Env, "NUMBER=7", "PATH="+strings.Join(path, ":"))
 		return testprogram.Run(command)
 	}
 	check.Succeeds(t, p.Run("apply", "-auto-approve"))
