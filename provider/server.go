@@ -5,6 +5,7 @@ package provider
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/go-cty/cty/msgpack"
@@ -113,6 +114,8 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 	if result.attributes != nil {
 		response.Private = request.PlannedPrivate
 		response.NewState, err = s.withAttributes(request.PriorState, result.attributes)
+	} else if !slices.ContainsFunc(response.Diagnostics, isError) {
+		response.NewState, err = s.withBlocksOf(request.PlannedState, response.NewState)
 	}
 	return response, err
 }
