@@ -53,7 +53,8 @@ func (r *report) warnOfDataLoss(changes []cluster.Change) {
 		}
 	}
 	r.advise("This plan deletes data", lines, "Back up what you need first. To keep an object that leaves the profile,\n"+
-		"apply it with the annotation "+manifest.AnnotationDeletionPolicy+": orphan before you remove it.")
+		"apply it with the annotation "+manifest.AnnotationDeletionPolicy+": orphan before you remove it.\n"+
+		"If another warning says that an object is left to another profile, that object is not deleted here.")
 }
 
 func (r *report) warn(title string, lines []string) {

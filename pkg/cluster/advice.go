@@ -11,7 +11,7 @@ var advice = map[string]string{
 		"before this one is applied. So apply this profile first, and then that one if it still declares them.",
 	noteNotGivenBack: "Apply again, or remove their annotation kubeapply/profile.",
 	noteUnreadable:   "Repair the webhook, and plan again.",
-	noteKept:         "This profile no longer manages them. Delete them with kubectl if nothing needs them.",
+	noteKept:         "This profile no longer manages them. Delete with kubectl those that no other profile has and nothing needs.",
 	noteReleased:     "If nothing else manages them, delete them with kubectl once they are no longer needed.",
 	noteNotServed:    "Check their apiVersion and kind. If those are right, there is nothing to do.",
 	noteSpared:       "Deal with the reason and apply again, or remove their manifests from the profile.",
