@@ -36,7 +36,9 @@ func TestEveryExampleIsValidAndThoseWithoutACloudApply(t *testing.T) {
 		check.Succeeds(s, s.Run("fmt", "-check", "-recursive"))
 		check.Succeeds(s, s.Run("validate"))
 		_, needsStock := stockExamples[name]
-		if needsStock || slices.Contains([]string{"provider", "eks", "gke", "aks", "waiting"}, name) {
+		// The tests in the examples folder apply these, by following the recipes.
+		inRecipe := slices.Contains([]string{"add-ons", "environments", "moving", "rollout"}, name)
+		if needsStock || inRecipe || slices.Contains([]string{"provider", "eks", "gke", "aks", "waiting"}, name) {
 			return
 		}
 		s.says(s.converge().output, "kubeapply_profile")

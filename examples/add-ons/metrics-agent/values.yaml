@@ -1,0 +1,3 @@
+image:
+  repository: registry.k8s.io/pause
+  tag: "3.9"

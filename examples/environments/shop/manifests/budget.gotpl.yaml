@@ -1,0 +1,10 @@
+{{- if eq .Environment "production" }}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: web
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app: web}
+{{- end }}
