@@ -38,7 +38,7 @@ tools:
 	@bash scripts/tools.sh
 
 demo: tools all
-	go run ./internal/demo build examples/shop
+	go run ./internal/demo build examples
 
 # The tests mostly wait for other programs, so more of them run at once than there are cores.
 test: tools

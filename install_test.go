@@ -12,6 +12,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testterraform"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 )
 
 const plugins = ".terraform.d/plugins"
@@ -27,7 +28,7 @@ func requireInit(t *testing.T, home string) {
 	for _, program := range []string{"terraform", "tofu"} {
 		configuration := testterraform.Requirements + `resource "kubeapply_profile" "a" { source = "." }`
 		workspace := testterraform.InHome(program, check.Folder(t, check.Files{"main.tf": configuration}), home)
-		check.Contains(t, check.Succeeds(t, workspace.Run("init")), "kubeapply v0.1.0")
+		check.Contains(t, check.Succeeds(t, workspace.Run("init")), "kubeapply v"+version.Number)
 		check.Succeeds(t, workspace.Run("validate"))
 	}
 }
@@ -37,25 +38,26 @@ func TestMakeInstallIsAllThatInitNeeds(t *testing.T) {
 	runMake(t, "install", "PLUGINS="+filepath.Join(home, plugins), "GOBIN="+bin)
 	requireInit(t, home)
 	for _, tool := range []string{"kaexpand", "kadiff"} {
-		check.Equal(t, check.Succeeds(t, testprogram.Run(exec.Command(filepath.Join(bin, tool), "--version"))), tool+" 0.1.0\n")
+		check.Equal(t, check.Succeeds(t, testprogram.Run(exec.Command(filepath.Join(bin, tool), "--version"))), tool+" "+version.Number+"\n")
 	}
 }
 
 func TestTheReleaseZipWorksAsItIs(t *testing.T) {
 	dist, platform := t.TempDir(), runtime.GOOS+"_"+runtime.GOARCH
 	runMake(t, "dist", "DIST="+dist)
-	name := "terraform-provider-kubeapply_0.1.0_" + platform + ".zip"
-	for file, sums := range map[string]string{name: "terraform-provider-kubeapply", "kadiff_0.1.0_" + platform + ".tar.gz": "tools"} {
+	name := "terraform-provider-kubeapply_" + version.Number + "_" + platform + ".zip"
+	for file, sums := range map[string]string{name: "terraform-provider-kubeapply", "kadiff_" + version.Number + "_" + platform + ".tar.gz": "tools"} {
 		sum := sha256.Sum256([]byte(check.Read(t, filepath.Join(dist, file))))
-		check.Contains(t, check.Read(t, filepath.Join(dist, sums+"_0.1.0_SHA256SUMS")), fmt.Sprintf("%x  %s\n", sum, file))
+		check.Contains(t, check.Read(t, filepath.Join(dist, sums+"_"+version.Number+"_SHA256SUMS")), fmt.Sprintf("%x  %s\n", sum, file))
 	}
 	requireInit(t, check.Folder(t, check.Files{plugins + "/terraform.local/kubeapply/kubeapply/" + name: check.Read(t, filepath.Join(dist, name))}))
 }
 
-func TestTheDemoShowsAChangeAndLeavesNothingBehind(t *testing.T) {
+func TestTheDemoShowsATemplateAChartAPatchAndAReportAndLeavesNothingBehind(t *testing.T) {
 	temporary := t.TempDir()
 	output := runMake(t, "demo", "TMPDIR="+temporary)
-	check.Contains(t, output, "+        image: nginx:1.28", "Destroy complete", "Stopping the control plane")
+	check.Contains(t, output, "+        image: nginx:1.28", "daemonset.apps/metrics-agent", "backup-operator   dedicated",
+		"Risks: widens access (1)", "Destroy complete", "Stopping the control plane")
 	left, err := os.ReadDir(temporary)
 	check.NoError(t, err)
 	check.Equal(t, len(left), 0)

@@ -163,5 +163,5 @@ func TestTerraformAppliesThroughTheDebugServer(t *testing.T) {
 func TestTheProviderPrintsItsVersion(t *testing.T) {
 	t.Parallel()
 	output := check.Succeeds(t, testprogram.Run(exec.Command(filepath.Join(shared.Programs, "terraform-provider-kubeapply"), "--version")))
-	check.Equal(t, output, "terraform-provider-kubeapply 0.1.0\n")
+	check.Equal(t, output, "terraform-provider-kubeapply 0.2.0\n")
 }

@@ -237,7 +237,7 @@ func TestLongWorkShowsProgressOnStandardError(t *testing.T) {
 func TestHelpVersionAndCompletion(t *testing.T) {
 	s := newShell(t, nil)
 	check.Contains(t, s.stdout("--help"), "Examples:", "--from-terraform")
-	check.Equal(t, s.stdout("--version"), "kaexpand 0.1.0\n")
+	check.Equal(t, s.stdout("--version"), "kaexpand 0.2.0\n")
 	check.Contains(t, s.stdout("completion", "bash"), "complete -o")
 	check.Contains(t, s.stdout("__complete", "--acc"), "--account-name")
 }

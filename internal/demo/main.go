@@ -1,4 +1,4 @@
-// Command demo takes an example through its life on a throwaway control plane.
+// Command demo takes two examples through their lives on a throwaway control plane.
 package main
 
 import (
@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
@@ -19,62 +19,86 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 )
 
+// chapter is one example, and the commands to run in its folder.
+type chapter struct {
+	title, example string
+	steps          []string
+}
+
+var chapters = []chapter{
+	{"A folder of templates", "shop", []string{
+		"terraform init",
+		"terraform apply -auto-approve",
+		"terraform apply -auto-approve -var=image_tag=1.28",
+		"kubectl get deployments,services,configmaps --namespace=shop --output=wide",
+		"terraform destroy -auto-approve >/dev/null",
+	}},
+	{"A Helm chart, a vendor's YAML with a patch, and the review of an upgrade", "add-ons", []string{
+		"cat main.tf",
+		"terraform init >/dev/null",
+		"terraform apply -auto-approve >/dev/null",
+		"kubectl get daemonsets,secrets --namespace=metrics",
+		"kubectl get deployments --namespace=backup --output=custom-columns=NAME:.metadata.name,TOLERATES:..tolerations[*].key",
+		"terraform plan -out=tfplan -var=agent_tag=3.10 -var=backup_version=1.1 >/dev/null",
+		"terraform show -json tfplan | kadiff --plan - --format=text",
+		"terraform apply tfplan | tail -n 1",
+		"terraform destroy -auto-approve | tail -n 1",
+	}},
+}
+
 func main() {
 	if len(os.Args) != 3 {
-		log.Fatal("usage: demo PROVIDER_FOLDER EXAMPLE_FOLDER")
+		log.Fatal("usage: demo PROGRAMS_FOLDER EXAMPLES_FOLDER")
 	}
 	if err := run(os.Args[1], os.Args[2]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(providerDir, example string) error {
+func run(programs, examples string) error {
 	// An interrupt ends the step that is running. This process then still cleans up.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	dir, err := os.MkdirTemp("", "kubeapply-demo-")
+	home, err := os.MkdirTemp("", "kubeapply-demo-")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	workspace, err := prepare(dir, providerDir, example)
-	if err != nil {
+	defer func() { _ = os.RemoveAll(home) }()
+	installed := filepath.Join(home, ".terraform.d/plugins", version.Address, version.Number, runtime.GOOS+"_"+runtime.GOARCH)
+	if err := os.CopyFS(installed, os.DirFS(programs)); err != nil {
 		return err
 	}
 
-	fmt.Println("==> Starting a control plane on loopback")
+	fmt.Println("==> Starting a control plane on loopback. It has no nodes, so no pod will run")
 	cluster, err := testcluster.Start("*")
 	if err != nil {
 		return err
 	}
 	defer cluster.Stop()
-	workspace.Env = append(workspace.Env, "TF_VAR_kubeconfig="+cluster.Kubeconfig)
+	// None of the user's own settings reach the commands.
+	env := []string{
+		"PATH=" + installed + ":" + testprogram.Tool("") + ":" + os.Getenv("PATH"), "HOME=" + home,
+		"KUBECONFIG=" + cluster.Kubeconfig, "TF_VAR_kubeconfig=" + cluster.Kubeconfig,
+		"TF_CLI_ARGS=-no-color", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1",
+	}
 
-	const look = "kubectl get deployments,services,configmaps --namespace=shop --output=wide"
-	for _, step := range []string{
-		"terraform init", "terraform plan -out=tfplan", "terraform apply tfplan", look,
-		"terraform plan -out=tfplan -var=image_tag=1.28", "terraform apply tfplan", look,
-		"terraform destroy -auto-approve",
-	} {
-		fmt.Printf("\n==> %s\n", step)
-		words := strings.Fields(step)
-		command := workspace.Command(words[1:]...)
-		if words[0] == "kubectl" {
-			command = cluster.KubectlCommand(words[1:]...)
-		}
-		result := testprogram.Run(command)
-		if err := errors.Join(result.Err(), ctx.Err()); err != nil {
+	for _, c := range chapters {
+		dir := filepath.Join(home, c.example)
+		if err := testterraform.CopyModule(dir, filepath.Join(examples, c.example)); err != nil {
 			return err
 		}
-		fmt.Print(result.Output())
+		fmt.Printf("\n==> %s (examples/%s)\n", c.title, c.example)
+		for _, step := range c.steps {
+			fmt.Printf("\n$ %s\n", step)
+			command := exec.Command("bash", "-o", "pipefail", "-c", step)
+			command.Dir, command.Env = dir, env
+			result := testprogram.Run(command)
+			if err := errors.Join(result.Err(), ctx.Err()); err != nil {
+				return err
+			}
+			fmt.Print(result.Output())
+		}
 	}
 	fmt.Println("\n==> Done. Stopping the control plane")
 	return nil
-}
-
-// prepare copies the example, and installs the provider for it alone.
-func prepare(dir, providerDir, example string) (*testterraform.Workspace, error) {
-	home, work := filepath.Join(dir, "home"), filepath.Join(dir, "work")
-	plugin := filepath.Join(home, ".terraform.d/plugins", version.Address, version.Number, runtime.GOOS+"_"+runtime.GOARCH)
-	return testterraform.InHome("terraform", work, home), errors.Join(os.CopyFS(work, os.DirFS(example)), os.CopyFS(plugin, os.DirFS(providerDir)))
 }
