@@ -31,7 +31,7 @@ func (f Facts) hook() Step {
 	case hook.CreateOnly, hook.Declared && !f.Live.IsHook:
 		step.Action = Skip
 	// Helm would delete whatever has the hook's name.
-	case !f.Live.IsHook && f.Recorded == nil && !kinds.HoldsOthers(f.ID):
+	case !f.Live.IsHook && !f.isOursAlone() && !kinds.HoldsOthers(f.ID):
 		return Step{Action: Refuse, Reason: "an object of that name exists and is not a hook; delete it if the hook is to replace it"}
 	case f.Comparison == Immutable:
 		return Step{Action: Refuse, Reason: "the live object cannot be changed in this way, and the hook's delete policy does not replace it; delete it yourself"}
@@ -44,4 +44,10 @@ func (f Facts) hook() Step {
 		step.Action = Recreate
 	}
 	return step
+}
+
+// isOursAlone reports whether the live object is the profile's own, and no other profile declares it.
+// An entry is not enough to tell, since the object may have been replaced or adopted since.
+func (f Facts) isOursAlone() bool {
+	return Created(f.Profile.ID, f.Recorded, f.Live) && len(f.Live.Claims.Others(f.Profile.ID)) == 0
 }
