@@ -192,6 +192,8 @@ func TestRemovedObjects(t *testing.T) {
 		"unless that has let go since":    {facts: []edit{dropped, noted, found, heard("you", decide.Leaves)}, want: "delete"},
 		"a shared orphan is read":         {facts: []edit{dropped, orphanPolicy, sharedEntry}, want: "leave needs read"},
 		"and goes to the other profile":   {facts: []edit{dropped, orphanPolicy, sharedEntry, claimed("me", "you")}, want: "hand over you"},
+		"unless that one removes it":      {facts: []edit{dropped, orphanPolicy, sharedEntry, claimed("me", "you"), heard("you", decide.Leaves)}, want: "leave"},
+		"even if that one holds it":       {facts: []edit{dropped, orphanPolicy, sharedEntry, claimed("you", "me"), heard("you", decide.Leaves)}, want: "leave"},
 		"but not in a destroy, as it may": {facts: []edit{dropped, orphanPolicy, sharedEntry, claimed("me", "you"), func(f *decide.Facts) { f.Profile.Empty = true }}, want: "leave"},
 	})
 }
