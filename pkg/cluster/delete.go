@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
@@ -22,7 +24,7 @@ import (
 // sideEffects is what an apply knows of the objects that a delete could take along.
 type sideEffects struct {
 	once sync.Once
-	// owned holds the declared objects that have ownerReferences, by the UIDs of their owners.
+	// owned and err are the result of stayingByOwner.
 	owned map[types.UID][]manifest.ID
 	err   error
 
@@ -47,7 +49,7 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 	if err != nil {
 		return false, "", err
 	}
-	if err := a.detachDeclared(ctx, live.GetUID()); err != nil {
+	if err := a.detachStaying(ctx, live.GetUID()); err != nil {
 		return false, "", err
 	}
 	a.memory.BeforeWrite(id.Key, live)
@@ -63,29 +65,41 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 	return lingers, "", nil
 }
 
-// detachDeclared takes an owner that is about to be deleted out of the ownerReferences of the
-// profile's objects. Otherwise the garbage collector would delete those too.
-func (a *applier) detachDeclared(ctx context.Context, owner types.UID) error {
+// detachStaying takes an owner that is about to be deleted out of the ownerReferences of the
+// profile's objects that stay. Otherwise the garbage collector would delete those too.
+func (a *applier) detachStaying(ctx context.Context, owner types.UID) error {
 	s := &a.sideEffects
-	s.once.Do(func() {
-		var reading kube.Reading[*kube.Metadata]
-		ids := idsOf(batch.Filter(a.items, (*item).wantsClaim))
-		reading, s.err = a.client.ReadMetadata(ctx, ids)
-		s.owned = map[types.UID][]manifest.ID{}
-		for _, id := range ids {
-			if live := reading.Found[id.Key]; live != nil {
-				for _, reference := range live.OwnerReferences {
-					s.owned[reference.UID] = append(s.owned[reference.UID], id)
-				}
-			}
-		}
-	})
+	s.once.Do(func() { s.owned, s.err = a.stayingByOwner(ctx) })
 	return errors.Join(s.err, batch.Each(s.owned[owner], func(id manifest.ID) error {
 		return a.editMetadata(ctx, id, func(live *kube.Object) map[string]any {
 			others := slices.DeleteFunc(live.GetOwnerReferences(), func(reference metav1.OwnerReference) bool { return reference.UID == owner })
 			return map[string]any{"ownerReferences": others}
 		})
 	}))
+}
+
+// stayingByOwner returns the objects that the profile declares, orphans or may leave to another
+// profile, by the UIDs of their owners.
+func (a *applier) stayingByOwner(ctx context.Context) (map[types.UID][]manifest.ID, error) {
+	left := batch.Filter(a.removed, func(e decide.Entry) bool {
+		return e.IsOurs() && (e.IsShared() || decide.Object(a.factsOfRemoved(e)).Action == decide.Leave)
+	})
+	ids := append(idsOf(batch.Filter(a.items, (*item).wantsClaim)), entryIDs(left)...)
+	reading, err := a.client.ReadMetadata(ctx, ids)
+	// To orphan an object takes no right to it, and losing that right is a reason to do so.
+	isDeclared := func(key manifest.Key) bool { return a.byKey[key] != nil }
+	if len(reading.Forbidden) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(reading.Forbidden)), isDeclared) {
+		err = nil
+	}
+	owned := map[types.UID][]manifest.ID{}
+	for _, id := range ids {
+		if live := reading.Found[id.Key]; live != nil {
+			for _, reference := range live.OwnerReferences {
+				owned[reference.UID] = append(owned[reference.UID], id)
+			}
+		}
+	}
+	return owned, err
 }
 
 // editMetadata reads an object and merges what edit returns into its metadata, unless that is nil or
