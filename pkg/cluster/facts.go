@@ -111,7 +111,9 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
 		// The stamp must not overwrite a hand-over that has happened since the read.
-		OnlyIfUnchanged: len(claims.Others(me)) > 0, OnlyIfAbsent: it.assumedAbsent,
+		OnlyIfUnchanged: len(claims.Others(me)) > 0,
+		// A create is an apply, which would adopt an object that has come since the read.
+		OnlyIfAbsent: it.assumedAbsent || it.mode() == manifest.ModeCreateOnly || w.profile.NoAdopt,
 	}
 }
 
