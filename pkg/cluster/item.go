@@ -62,7 +62,7 @@ func isMasked(live *kube.Object) bool { return live != nil && manifest.HasMasked
 // those that a chart generates or looks up. A value that was looked up at the last apply counts
 // too, since the lookup may now find nothing.
 func (it *item) hasUnhashedValues() bool {
-	return it.isKeptCurrent() && (manifest.IsSecret(it.content) || it.object.IsResolved()) || it.recorded != nil && it.recorded.Resolved
+	return it.isKeptCurrent() && (manifest.IsSecret(it.content) || it.object.IsResolved() || it.recorded != nil && it.recorded.Resolved)
 }
 
 // hashIsPartial reports whether what is applied can change while the hash stays the same. Such an
