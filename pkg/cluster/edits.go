@@ -6,7 +6,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/manualedit"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 const noteEdited = "Fields were added by hand, and the apply leaves them"
@@ -30,7 +29,7 @@ func (v *preview) noteManualEdits() {
 	}
 	for _, edit := range v.desired(v.it, v.facts.Live.Claims).Compare(v.found).ManualEdits().List {
 		// The name of a list's item is a value, and may be a secret one.
-		if item := slices.IndexFunc(edit.Field, func(s tree.Step) bool { return s.Equals != "" }); item >= 0 && (manifest.IsSecret(v.it.content) || manifest.IsSecret(v.found.Object)) {
+		if item := slices.IndexFunc(edit.Field, func(s tree.Step) bool { return s.Equals != "" }); item >= 0 && v.it.isMasked(v.found) {
 			edit.Field = edit.Field[:item]
 		}
 		v.notes.add(noteEdited, v.it.id.Ref()+": "+edit.Field.String()+", by "+edit.Manager)

@@ -79,6 +79,19 @@ func (a *applier) entryWithMode(it *item, e decide.Entry, live *kube.Object) dec
 	return e
 }
 
+// checkPatches refuses a patch with values from a chart's random functions or lookups. The annotation
+// that masks those and makes them settle describes a whole object, so a patch cannot write it.
+func (w *work) checkPatches() error {
+	var errs []error
+	for _, it := range w.items {
+		if it.mode() == manifest.ModePatch && manifest.GeneratedFields(it.content) != nil {
+			errs = append(errs, it.describe(nil, errors.New("a patch cannot hold a value that the chart generates or looks up; "+
+				"give that value in the chart's values, or declare the whole object")))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // patchOf returns what the profile wants of the fields that it patches, or has patched.
 func (w *work) patchOf(it *item, step decide.Step) partial.Patch {
 	patch := w.undoing(step)

@@ -72,7 +72,7 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 	for _, it := range w.items {
 		w.byKey[it.id.Key] = it
 	}
-	if err := errors.Join(w.checkDuplicates(), w.linkConfiguration(), w.checkOutputs()); err != nil {
+	if err := errors.Join(w.checkDuplicates(), w.checkPatches(), w.linkConfiguration(), w.checkOutputs()); err != nil {
 		return nil, err
 	}
 	for _, e := range inventory.entries {
