@@ -104,17 +104,19 @@ func (a *applier) finishRelease(ctx context.Context) error {
 // mark writes to the objects that stand for the release in the cluster.
 func (a *applier) mark(ctx context.Context, mark decide.Mark) error {
 	return batch.Each(a.release.marked, func(it *item) error {
-		written := false
+		recordAgain := false
 		err := a.editMetadata(ctx, it.id, func(live *kube.Object) map[string]any {
-			if written = ssa.Annotation(live, manifest.AnnotationRelease) != string(mark); !written {
+			if ssa.Annotation(live, manifest.AnnotationRelease) == string(mark) {
 				return nil
 			}
+			// This write can change the object's fingerprint. If something else has done so already, such as
+			// a hook, the old one stays in the inventory, so that the next plan finds the drift.
+			recordAgain = mark == decide.MarkInstalled && ssa.Fingerprint(live) == a.journal.fingerprint(it.id)
 			return map[string]any{"annotations": map[string]any{manifest.AnnotationRelease: string(mark)}}
 		})
-		if err != nil || !written || mark != decide.MarkInstalled {
+		if err != nil || !recordAgain {
 			return err
 		}
-		// The write can change the fingerprint of the object, which has been applied by now.
 		live, err := a.client.Get(ctx, it.id)
 		if live == nil {
 			return it.describe(nil, err)

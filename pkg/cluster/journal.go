@@ -103,6 +103,11 @@ func (j *journal) has(id manifest.ID) bool {
 	return has
 }
 
+func (j *journal) fingerprint(id manifest.ID) string {
+	defer j.lock()()
+	return j.entries[id.Key].Fingerprint
+}
+
 // drop takes an object out of the inventory.
 func (j *journal) drop(id manifest.ID) {
 	defer j.lock()()
