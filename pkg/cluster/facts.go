@@ -1,9 +1,7 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
@@ -47,15 +45,7 @@ func (w *work) factsOfRemoved(e decide.Entry) decide.Facts {
 }
 
 func (w *work) holdsKept(container manifest.ID) bool {
-	return kinds.IsNamespace(container) && w.keepsAny(func(id manifest.ID) bool { return id.Namespace == container.Name })
-}
-
-// keepsAny reports whether an object that matches is still declared, or is being orphaned.
-func (w *work) keepsAny(matches func(manifest.ID) bool) bool {
-	return slices.ContainsFunc(w.items, func(it *item) bool { return matches(it.id) && !it.isAbsent() }) ||
-		slices.ContainsFunc(w.removed, func(e decide.Entry) bool {
-			return matches(e.ID) && e.Mode != manifest.ModeAbsent && cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan
-		})
+	return kinds.IsNamespace(container) && w.keptNamespaces[container.Name]
 }
 
 // needsRead reports whether the step for an object depends on the cluster.

@@ -26,7 +26,7 @@ const surveyTime = 20 * time.Second
 func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Object, policy manifest.Policy) string {
 	kind := kinds.DefinedBy(live.Object)
 	switch {
-	case kinds.IsCRD(id) && a.keepsAny(func(id manifest.ID) bool { return id.GroupKind() == kind.GroupKind() }):
+	case kinds.IsCRD(id) && a.keptKinds[kind.GroupKind()]:
 		return "objects of the profile stay that are of its kind"
 	case policy == manifest.PolicyDelete || kube.IsTerminating(live):
 		return ""

@@ -61,7 +61,7 @@ func (a *applier) hooksBefore(ctx context.Context, items []*item) ([]*item, erro
 // These are the things that exist before Helm runs a hook: namespaces, the CRDs of crds/, and the
 // configuration that users provide themselves.
 func (a *applier) servesHooks(it *item) bool {
-	if slices.Contains(a.release.items, it) {
+	if a.release.objects[it.object] {
 		return kinds.IsNamespace(it.id) || kinds.IsCRD(it.id) && it.object.Directives.Policy == manifest.PolicyOrphan
 	}
 	return kinds.HoldsOthers(it.id) || it.id.GroupKind() == "Secret" || it.id.GroupKind() == "ConfigMap"

@@ -3,8 +3,10 @@ package cluster
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
@@ -136,12 +138,10 @@ func (w *work) contentsOf(ctx context.Context, it *item, live *kube.Object) stri
 // scopeAsWritten is for a kind that the cluster does not serve. Nothing of that kind exists, so an
 // apply need not wait for it only to find an object absent.
 func (w *work) scopeAsWritten(items []*item) {
-	for _, it := range items {
-		if !it.isAbsent() {
-			continue
-		}
+	hashes := sync.OnceValue(w.inventory.Hashes)
+	for _, it := range batch.Filter(items, (*item).isAbsent) {
 		it.scope(it.id.Namespace != "", "")
-		if _, known := w.inventory.Hashes()[it.id.String()]; !known {
+		if _, known := hashes()[it.id.String()]; !known {
 			w.notes.add(noteNotServed, it.name())
 		}
 	}

@@ -26,8 +26,9 @@ type releaseWork struct {
 	entry decide.ReleaseEntry
 	// recorded says that the inventory has this release as installed.
 	recorded bool
-	// items are the chart's ordinary objects, in apply order.
-	items []*item
+	// items are the chart's ordinary objects, in apply order. objects is the set of their manifests.
+	items   []*item
+	objects map[*manifest.Object]bool
 	// inHelm is nil if Helm has no record of the release. It is read only if the release is not recorded.
 	inHelm *helmRecord
 
@@ -47,7 +48,11 @@ func (w *work) prepareRelease(ctx context.Context) (err error) {
 		return w.noteMovedRelease(ctx)
 	}
 	r := &releaseWork{entry: decide.ReleaseEntry{Name: chart.Name, Namespace: w.profile.Namespace, Hash: chart.Hash()}}
-	r.items = batch.Filter(w.items, func(it *item) bool { return slices.Contains(chart.Objects, it.object) })
+	r.objects = make(map[*manifest.Object]bool, len(chart.Objects))
+	for _, object := range chart.Objects {
+		r.objects[object] = true
+	}
+	r.items = batch.Filter(w.items, func(it *item) bool { return r.objects[it.object] })
 	w.release = r
 	if err := checkMove(earlier, r.entry); err != nil {
 		return err

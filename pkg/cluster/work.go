@@ -26,6 +26,8 @@ type work struct {
 	byKey map[manifest.Key]*item
 	// removed holds the entries of the objects that the profile no longer declares.
 	removed []decide.Entry
+	// keptNamespaces and keptKinds are those of the objects that are still declared, or are being orphaned.
+	keptNamespaces, keptKinds map[string]bool
 	// crds holds the profile's own CRDs by the kind that they define.
 	crds  map[string]map[string]any
 	notes notes
@@ -85,8 +87,25 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 	if err := w.prepareRelease(ctx); err != nil {
 		return nil, err
 	}
+	w.indexKept()
 	w.announce()
 	return w, nil
+}
+
+// indexKept sets keptNamespaces and keptKinds.
+func (w *work) indexKept() {
+	w.keptNamespaces, w.keptKinds = map[string]bool{}, map[string]bool{}
+	keep := func(id manifest.ID) { w.keptNamespaces[id.Namespace], w.keptKinds[id.GroupKind()] = true, true }
+	for _, it := range w.items {
+		if !it.isAbsent() {
+			keep(it.id)
+		}
+	}
+	for _, e := range w.removed {
+		if e.Mode != manifest.ModeAbsent && cmp.Or(e.Policy, w.profile.Policy) == manifest.PolicyOrphan {
+			keep(e.ID)
+		}
+	}
 }
 
 // scopeItems settles which objects are namespaced. It asks the server only about the kinds that
@@ -135,6 +154,7 @@ func (w *work) scopeLate(ctx context.Context, items []*item) error {
 		}
 		return it.describe(nil, err)
 	})
+	w.indexKept()
 	return errors.Join(err, w.checkDuplicates())
 }
 
