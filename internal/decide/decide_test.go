@@ -188,6 +188,7 @@ func TestRemovedObjects(t *testing.T) {
 		"to one that stays, if it can":    {facts: []edit{dropped, claimed("me", "them", "you"), heard("them", decide.Leaves)}, want: "hand over you+them"},
 		"or to the last one to go":        {facts: []edit{dropped, claimed("me", "you"), heard("you", decide.Leaves)}, want: "hand over you"},
 		"to one that is only heard":       {facts: []edit{dropped, found, heard("you", decide.Declares)}, want: "hand over you"},
+		"to one that is only planned":     {facts: []edit{dropped, found, heard("you", decide.Proposes)}, want: "hand over you"},
 		"to one that the refresh noted":   {facts: []edit{dropped, noted, found}, want: "hand over you"},
 		"unless that has let go since":    {facts: []edit{dropped, noted, found, heard("you", decide.Leaves)}, want: "delete"},
 		"a shared orphan is read":         {facts: []edit{dropped, orphanPolicy, sharedEntry}, want: "leave needs read"},

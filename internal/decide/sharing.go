@@ -79,13 +79,22 @@ const (
 	// Has means that the object is in the profile's inventory, and its plan is still to come.
 	Has
 	Declares
+	// Proposes is Declares by the plan of a new profile, whose apply may have another ID. That keeps the
+	// object from being deleted, but the ID must not stay among its claims.
+	Proposes
 	// Leaves means that the profile removes the object and will not delete it.
 	Leaves
 	Deletes
 )
 
 // Wants reports whether the profile keeps the object, as far as is known.
-func (i Intent) Wants() bool { return i == Has || i == Declares }
+func (i Intent) Wants() bool { return i == Has || i.IsDeclared() }
+
+// IsDeclared reports whether the profile is known to have a manifest for the object.
+func (i Intent) IsDeclared() bool { return i == Declares || i == Proposes }
+
+// keepsClaim reports whether the profile stays among the claims when another one adopts the object.
+func (i Intent) keepsClaim() bool { return i == Has || i == Declares }
 
 // LetsGo reports whether the profile removes the object.
 func (i Intent) LetsGo() bool { return i == Leaves || i == Deletes }
@@ -107,12 +116,12 @@ func (f Facts) claimsAfterWrite() Claims {
 		return now
 	case f.Heard[now.Holder].LetsGo():
 		return NewClaims(me, now.SharedWith)
-	case f.isNew() && f.Heard[now.Holder].Wants():
+	case f.isNew() && f.Heard[now.Holder].keepsClaim():
 		return NewClaims(me, now.Others(me))
 	// The earlier claims may be those of a lost state, which would keep the object alive for ever.
 	// Profiles that still exist add themselves again.
 	case f.isNew():
-		return NewClaims(me, batch.Filter(now.SharedWith, func(other string) bool { return f.Heard[other].Wants() }))
+		return NewClaims(me, batch.Filter(now.SharedWith, func(other string) bool { return f.Heard[other].keepsClaim() }))
 	}
 	return NewClaims(cmp.Or(now.Holder, me), append(now.Others(now.Holder), me))
 }

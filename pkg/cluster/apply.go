@@ -34,6 +34,7 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	if err != nil {
 		return Outcome{Inventory: inventory.Unfinished()}, err
 	}
+	w.announce(decide.Declares)
 	a := &applier{work: w, journal: newJournal(w.inventory), waiter: w.newWaiter()}
 	defer a.waiter.Close()
 	outputs, err := a.applyAll(ctx)

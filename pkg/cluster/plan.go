@@ -49,6 +49,12 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	if err != nil {
 		return nil, err
 	}
+	// Terraform keeps nothing from the plan of a new profile, so its apply has another ID.
+	if len(inventory.entries) == 0 {
+		w.announce(decide.Proposes)
+	} else {
+		w.announce(decide.Declares)
+	}
 	p := &planner{work: w, changes: map[*item]Change{}, ownRules: map[kinds.Rule]bool{}}
 	p.plan.Hashes = w.hashes()
 	p.plan.Pending = inventory.unfinished || p.plan.Hashes == nil || !maps.Equal(p.plan.Hashes, inventory.Hashes()) || w.releasePending() ||

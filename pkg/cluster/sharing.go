@@ -17,11 +17,12 @@ import (
 // This file is what the profiles of one run tell each other, and what a plan says about objects that
 // several profiles declare.
 
-// announce tells the run what the profile means to do with each of its objects.
-func (w *work) announce() {
+// announce tells the run what the profile means to do with each of its objects. declared is the
+// intent for those that it keeps.
+func (w *work) announce(declared decide.Intent) {
 	for _, it := range w.items {
 		if it.wantsClaim() {
-			w.memory.Announce(it.id.Key, w.inventory.profile, decide.Declares)
+			w.memory.Announce(it.id.Key, w.inventory.profile, declared)
 		} else if it.changesMode && it.recorded != nil {
 			w.memory.Announce(it.id.Key, w.inventory.profile, decide.Leaves)
 		}
@@ -39,7 +40,7 @@ func (w *work) announce() {
 func (p *planner) checkRemoval(facts decide.Facts) error {
 	if facts.Recorded.IsShared() {
 		p.notes.add(noteHandOver, facts.ID.Ref()+" is left to that profile, although this one's plan deletes it; it goes only if that profile removes it too")
-	} else if slices.Contains(slices.Collect(maps.Values(facts.Heard)), decide.Declares) {
+	} else if slices.ContainsFunc(slices.Collect(maps.Values(facts.Heard)), decide.Intent.IsDeclared) {
 		return kube.About(facts.ID.Ref(), false, p.reportRace(facts.ID))
 	}
 	return nil

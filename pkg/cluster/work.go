@@ -88,7 +88,6 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 		return nil, err
 	}
 	w.indexKept()
-	w.announce()
 	return w, nil
 }
 
