@@ -159,7 +159,7 @@ func TestNoChangeIsMissedOrStuck(t *testing.T) {
 		},
 	}, func(s *scene, c change) {
 		if strings.Contains(c.edit, `"move"`) {
-			shared.Needs(s, 25, "an apply that puts a list back in order")
+			shared.Needs(s, 26, "an apply that puts a list back in order") // 1.25.3 is the newest that was seen to lack it.
 		}
 		s.manifests(c.before)
 		s.apply()

@@ -44,6 +44,6 @@ func (s *Shared) Run(m *testing.M, controllers string, packages ...string) int {
 func (s *Shared) Needs(t testing.TB, minor int, feature string) {
 	t.Helper()
 	if s.Cluster.Minor < minor {
-		t.Skipf("Kubernetes 1.%d lacks %s, which came with 1.%d", s.Cluster.Minor, feature, minor)
+		t.Skipf("Kubernetes 1.%d lacks %s; the test needs 1.%d", s.Cluster.Minor, feature, minor)
 	}
 }
