@@ -261,3 +261,17 @@ func TestAnObjectThatAChartRendersOnlyOnceIsNotPruned(t *testing.T) {
 	s.destroy()
 	s.gone("secret/once")
 }
+
+func TestAnIgnoredFieldStaysMaskedAfterTheChartStopsGeneratingIt(t *testing.T) {
+	s := newScene(t)
+	s.chart("", check.Files{"templates/a.yaml": `apiVersion: v1
+kind: ConfigMap
+metadata: {name: a, annotations: {kubeapply/ignore-fields: data.token}}
+data: {token: {{ .Values.token | default (randAlphaNum 16) }}}`})
+	s.apply()
+	token := s.get("configmap/a", ".data.token")
+	s.chart(`values = ["token: plain"]`, nil)
+	s.apply()
+	s.is("configmap/a", ".data.token", token)
+	s.says(s.get("configmap/a", ".metadata.annotations.kubeapply/generated"), "data.token")
+}

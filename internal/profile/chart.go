@@ -53,7 +53,7 @@ func (args Arguments) parameters() (map[string]any, error) {
 
 // misplacedChart returns the one error to give for a source that holds a Helm chart, whose files
 // would otherwise each fail in their own way.
-func (l loader) misplacedChart( files []expand.File) error {
+func (l loader) misplacedChart(files []expand.File) error {
 	for _, file := range files {
 		if !file.Manifest || path.Base(file.Path) != "Chart.yaml" {
 			continue
