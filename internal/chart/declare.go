@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -42,15 +41,15 @@ type Input struct {
 	Values map[string]any
 	// Others are the rest of the profile's objects, whose CRDs count as capabilities.
 	Others []*manifest.Object
-	// Installed, if set, asks for an upgrade. It is the outcome of the chart as an install.
-	Installed *settle.Outcome
+	// Upgrade is nil for an install.
+	Upgrade *Upgrade
 	// Lenient makes `fail` do nothing. It is for stand-ins of values that have passed the chart's checks.
 	Lenient bool
 }
 
 // Declare renders the chart. With an error it returns what it could read.
 func (c *Chart) Declare(ctx context.Context, input Input) (*Declared, error) {
-	values, installed := input.Values, input.Installed
+	values := input.Values
 	enabled, err := c.enable(values)
 	if err != nil {
 		return &Declared{}, fmt.Errorf("%s: %w", c.place("Chart.yaml"), err)
@@ -59,13 +58,16 @@ func (c *Chart) Declare(ctx context.Context, input Input) (*Declared, error) {
 	if served == nil {
 		served = common.DefaultVersionSet
 	}
-	r := renderer{Chart: c, enabled: enabled, values: values, upgrade: installed != nil, lenient: input.Lenient}
+	r := renderer{Chart: c, enabled: enabled, values: values, lenient: input.Lenient}
+	if input.Upgrade != nil {
+		return r.declareUpgrade(ctx, input.Upgrade)
+	}
 	r.apiVersions = union(served, c.args.APIVersions, definedVersions(input.Others))
 
 	// Large CRDs take as long to parse as the templates take to render.
 	crds := sync.OnceValues(r.crds)
 	go func() { _, _ = crds() }()
-	d, err := r.declare(ctx, installed)
+	d, err := r.declare(ctx, nil)
 	folder, folderErr := crds()
 	if folderErr != nil {
 		return d, folderErr
@@ -94,11 +96,11 @@ func (r renderer) declare(ctx context.Context, installed *settle.Outcome) (*Decl
 // withOwnCRDs renders again with the chart's own CRDs among the capabilities, as the plan after the
 // first apply will. A CRD that the chart renders only while the cluster lacks it stays in the chart.
 func (d *Declared) withOwnCRDs(ctx context.Context, others []*manifest.Object, err error) (*Declared, error) {
-	r, installed := d.renderer, d.settler.Installed
+	r := d.renderer
 	first := d
 	if versions := union(r.apiVersions, definedVersions(others), definedVersions(d.Objects)); len(versions) > len(r.apiVersions) {
 		r.apiVersions = versions
-		d, err = r.declare(ctx, installed)
+		d, err = r.declare(ctx, nil)
 	}
 	if err != nil {
 		return d, err
@@ -122,8 +124,8 @@ func (d *Declared) withOwnCRDs(ctx context.Context, others []*manifest.Object, e
 		})
 	})
 	// A chart that fails without those versions has no such CRD.
-	if without, err := r.declare(ctx, installed); err == nil {
-		d.addMissing(output{without.Objects, without.Files}, func(o *manifest.Object) bool { return isCRD(o) && slices.Contains(dropped, o.ID.Name) })
+	if lacking, err := r.declare(ctx, nil); err == nil {
+		d.addMissing(output{lacking.Objects, lacking.Files}, func(o *manifest.Object) bool { return isCRD(o) && slices.Contains(dropped, o.ID.Name) })
 	}
 	return d, ctx.Err()
 }
@@ -165,7 +167,7 @@ func union(lists ...[]string) []string {
 // If none does, a render that differs only in what they name can be skipped.
 func mentions(chart *helmchart.Chart, values map[string]any, words ...string) (found bool) {
 	search := func(text []byte) {
-		found = found || slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+		found = found || containsAny(text, words...)
 	}
 	for _, file := range slices.Concat(chart.Templates, chart.Files) {
 		if !strings.HasSuffix(file.Name, "NOTES.txt") && !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md") {
@@ -204,12 +206,6 @@ func (d *Declared) VersionsSince(ctx context.Context, since time.Time) (versions
 		}
 	}
 	return versions
-}
-
-// HasUpgradeHooks reports whether an upgrade could have other hooks than an install.
-func (d *Declared) HasUpgradeHooks() bool {
-	hooks := slices.ContainsFunc(d.Objects, release.IsHook) || d.mentions(release.AnnotationHook) && d.mentions("-upgrade")
-	return !d.renderer.args.SkipHooks && hooks && d.mentions("IsUpgrade", "IsInstall", ".Revision")
 }
 
 // Settle returns the objects with the values that they generate and look up. It needs a cluster.

@@ -33,8 +33,8 @@ type chartLoader struct {
 	*chart.Chart
 	values   map[string]any
 	generate bool
-	// installed is set while the chart is loaded a second time, for the hooks of an upgrade.
-	installed *settle.Outcome
+	// upgrade is set while the chart is loaded a second time, for the hooks of an upgrade.
+	upgrade *chart.Upgrade
 	// accepted says that the real write-only values have rendered. Later renders have stand-ins for them.
 	accepted bool
 }
@@ -111,7 +111,7 @@ func (c *chartLoader) addTo(ctx context.Context, p *Profile, secrets map[string]
 	if c == nil {
 		return nil
 	}
-	p.Declared, err = c.Declare(ctx, chart.Input{Values: chart.MergeValues(c.values, secrets), Others: p.Objects, Installed: c.installed, Lenient: c.accepted})
+	p.Declared, err = c.Declare(ctx, chart.Input{Values: chart.MergeValues(c.values, secrets), Others: p.Objects, Upgrade: c.upgrade, Lenient: c.accepted})
 	c.accepted = c.accepted || err == nil
 	// The caller has checked the source's objects against each other.
 	own, _ := splitHooks(p.Declared.Objects)
@@ -145,16 +145,16 @@ func (l loader) settleRelease(ctx context.Context, p *Profile, secrets map[strin
 	p.Release.UpgradeHooks = p.Release.InstallHooks
 	p.Objects = append(slices.Clip(p.Objects[:len(p.Objects)-len(p.Declared.Objects)]), p.Release.Objects...)
 	p.Warnings = append(p.Warnings, l.chart.Warnings...)
-	if !p.Declared.HasUpgradeHooks() {
+	upgrade := p.Declared.Upgrade(ctx, installed)
+	if upgrade == nil {
 		return nil
 	}
 
-	upgrade := *l.chart
-	upgrade.installed, upgrade.accepted, l.chart = installed, false, &upgrade
+	l.chart = &chartLoader{Chart: l.chart.Chart, values: l.chart.values, generate: l.chart.generate, upgrade: upgrade}
 	var upgraded *settle.Outcome
 	again, err := l.loadWithSecrets(ctx, secrets)
 	if err == nil {
-		upgraded, err = upgrade.settle(ctx, again, secrets)
+		upgraded, err = l.chart.settle(ctx, again, secrets)
 	}
 	switch {
 	case err == nil:

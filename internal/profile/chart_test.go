@@ -592,3 +592,24 @@ func TestAnUpgradesHookGetsTheCertificateOfANewCA(t *testing.T) {
 		in.verifyCertificate("one")
 	}
 }
+
+func TestAnUpgradesHooksSeeTheWholeChart(t *testing.T) {
+	hook := func(value string) string {
+		return configMapWith("hook, annotations: {helm.sh/hook: pre-upgrade}", "a: "+value)
+	}
+	onUpgrade := func(text string) string { return "{{ if .Release.IsUpgrade }}" + text + "{{ end }}" }
+	plain := configMapWith("plain", "a: b")
+	for name, files := range map[string]check.Files{
+		"by itself":      {"templates/a.yaml": onUpgrade(hook("right")), "templates/z.yaml": plain},
+		"from a helper":  {"templates/_a.tpl": `{{ define "a" }}` + onUpgrade(hook("right")) + "{{ end }}", "templates/z.yaml": plain + "\n---\n" + `{{ include "a" . }}`},
+		"from a value":   {"values.yaml": fmt.Sprintf("a: %q", onUpgrade(hook("right"))), "templates/z.yaml": "{{ tpl .Values.a . }}"},
+		"includes":       {"templates/a.yaml": onUpgrade(hook(`{{ if include "app/templates/z.yaml" . }}right{{ end }}`)), "templates/z.yaml": plain},
+		"reads a change": {"templates/a.yaml": onUpgrade(hook("{{ .Values.a }}")), "templates/z.yaml": `{{ $_ := set .Values "a" "right" }}` + plain},
+	} {
+		t.Run(name, func(t *testing.T) {
+			hooks := newInstallation(t, files).mustLoad(false).Release.Hooks(release.PreUpgrade)
+			check.Equal(t, len(hooks), 1)
+			check.Equal(t, leafOf(t, hooks[0].Object.Content, "data.a"), "right")
+		})
+	}
+}
