@@ -67,7 +67,7 @@ func (o *origins) earlierNames(name string) []string {
 			names = append(names, shorter)
 		}
 	}
-	for i := 0; i < len(names); i++ {
+	for i := 0; i < len(names); i++ { //nolint:intrange // The loop adds names, which it must visit too.
 		for _, prefix := range o.prefixes {
 			add(strings.TrimPrefix(names[i], prefix))
 		}
