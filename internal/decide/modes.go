@@ -20,8 +20,9 @@ const (
 	Reject Action = "reject"
 )
 
-// IsForOthers reports whether the step of a declared object is one of those, or the Delete.
-func (s Step) IsForOthers() bool {
+// ComesFromMode reports whether the step of a declared object is one of the actions above, or the
+// Delete of an object that is to be absent.
+func (s Step) ComesFromMode() bool {
 	return s.Action == Patch || s.Action == Await || s.Action == Reject || s.Action == Delete
 }
 
@@ -137,8 +138,8 @@ func (f Facts) patch(reason string) Step {
 	return step
 }
 
-// removedFromOthers is the step for an object that leaves the profile, and was never the profile's own.
-func (f Facts) removedFromOthers() Step {
+// removedForeign is the step for an object that leaves the profile, and was never the profile's own.
+func (f Facts) removedForeign() Step {
 	switch mode := f.Recorded.Mode; {
 	case mode == manifest.ModeAbsent:
 		return Step{Action: Forget}

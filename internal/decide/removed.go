@@ -13,7 +13,7 @@ const reasonOrphan = "its deletion policy is orphan"
 // the answer comes from the inventory alone, so that both of Terraform's plans show the same.
 func (f Facts) removed() Step {
 	if !f.Recorded.IsOurs() {
-		return f.removedFromOthers()
+		return f.removedForeign()
 	}
 	keep := f.reasonToKeep()
 	successor := f.successor()

@@ -85,10 +85,14 @@ func HasQuantities(id manifest.ID) bool {
 	return manifest.IsBuiltIn(id.Group) && id.Kind != "ConfigMap" && id.Kind != "Secret"
 }
 
-// StoredPath rewrites, in place, a path into a manifest so that it leads to where the server and
-// manifest.Tidy keep that field.
-func StoredPath(id manifest.ID, path tree.Path) {
-	if id.GroupKind() == "Secret" && path[0].Key == "stringData" {
-		path[0].Key = "data"
+// IgnoredPaths parses the annotation kubeapply/ignore-fields into paths that lead to where the server
+// and manifest.Tidy keep those fields. A malformed list, which manifest.Parse refuses, ignores nothing.
+func IgnoredPaths(id manifest.ID, annotation string) []tree.Path {
+	paths, _ := tree.ParsePaths(annotation)
+	for _, path := range paths {
+		if id.GroupKind() == "Secret" && path[0].Key == "stringData" {
+			path[0].Key = "data"
+		}
 	}
+	return paths
 }

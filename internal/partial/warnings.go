@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -57,7 +58,7 @@ func droppedItems(before, after any) (count int) {
 
 // holderSets reports whether the profile that has the object would revert a change at a path.
 func (e *editor) holderSets(at fields.Path) bool {
-	held := managed(e.live, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == holderManager })
+	held := managed(e.live, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.FieldManager })
 	owned := e.ownedAs(at)
 	if !held.Has(owned) && fields.Under(held, owned).Empty() {
 		return false
@@ -65,5 +66,3 @@ func (e *editor) holderSets(at fields.Path) bool {
 	ignored, _ := tree.ParsePaths(manifest.Annotation(e.live, manifest.AnnotationIgnoreFields)) // Its profile has checked them.
 	return !slices.ContainsFunc(ignored, func(path tree.Path) bool { return fields.At(path.Remove(e.live), owned) == nil })
 }
-
-const holderManager = "kubeapply"

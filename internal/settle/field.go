@@ -79,9 +79,7 @@ func (it *item) writable() map[string]any {
 	if sameJob || declared.Directives.Mode == manifest.ModeCreateOnly {
 		return nil
 	}
-	ignored, _ := tree.ParsePaths(declared.Directives.IgnoreFields) // manifest.Parse has checked them.
-	for _, path := range ignored {
-		kinds.StoredPath(declared.ID, path)
+	for _, path := range kinds.IgnoredPaths(declared.ID, declared.Directives.IgnoreFields) {
 		content = path.Remove(content)
 	}
 	return tree.Leaves(content)

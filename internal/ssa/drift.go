@@ -16,10 +16,7 @@ import (
 // Owned is a short digest of the fields that we own and keep at the manifest's values. Unlike
 // Fingerprint, it changes only when someone changes or removes one of them. States hold the result.
 func Owned(id manifest.ID, live metav1.Object) string {
-	ignored, _ := tree.ParsePaths(live.GetAnnotations()[manifest.AnnotationIgnoreFields]) // A malformed list ignores nothing.
-	for _, path := range ignored {
-		kinds.StoredPath(id, path)
-	}
+	ignored := kinds.IgnoredPaths(id, live.GetAnnotations()[manifest.AnnotationIgnoreFields])
 	var owned []string
 	fields.Decode(ourEntry(live)).Iterate(func(path fieldpath.Path) {
 		text := path.String()

@@ -8,7 +8,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/manualedit"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -19,10 +18,7 @@ func IsEdited(id manifest.ID, live metav1.Object) bool {
 	if !slices.ContainsFunc(entries, manualedit.ByHand) {
 		return false
 	}
-	ignored, _ := tree.ParsePaths(live.GetAnnotations()[manifest.AnnotationIgnoreFields]) // If it is malformed, nothing is ignored.
-	for _, path := range ignored {
-		kinds.StoredPath(id, path)
-	}
+	ignored := kinds.IgnoredPaths(id, live.GetAnnotations()[manifest.AnnotationIgnoreFields])
 	return len(manualedit.Find(entries, &fields.Set{}, ignored).List) > 0
 }
 

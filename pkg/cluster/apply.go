@@ -34,13 +34,13 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	if err != nil {
 		return Outcome{Inventory: inventory.Unfinished()}, err
 	}
-	w.announce(decide.Declares)
+	w.announceIntents(decide.Declares)
 	a := &applier{work: w, journal: newJournal(w.inventory), waiter: w.newWaiter()}
 	defer a.waiter.Close()
 	outputs, err := a.applyAll(ctx)
 	if err != nil {
-		a.distrustRunningJobs()
-		a.giveBack(ctx)
+		a.markRunningJobsUnfinished()
+		a.returnAdopted(ctx)
 		a.markUnsaved(ctx)
 	}
 	return Outcome{Inventory: a.journal.inventory(err != nil), Events: a.journal.sortedEvents(), Outputs: outputs, Warnings: a.notes.warnings()}, err
@@ -153,7 +153,7 @@ func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object
 	target := a.targetOf(it, r, before)
 	var step decide.Step
 	var after *kube.Object
-	err = a.exclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
+	err = a.retryExclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
 		if it.assumedAbsent && live != nil {
 			before = live
 		}
@@ -177,9 +177,9 @@ func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object
 	return a.awaitServed(ctx, it)
 }
 
-// exclusively calls try with the live object while no other profile of the run works on it. It starts
+// retryExclusively calls try with the live object while no other profile of the run works on it. It starts
 // over from a new read for as long as patience allows.
-func (a *applier) exclusively(ctx context.Context, id manifest.ID, live *kube.Object, try func(live *kube.Object) error, patience kube.Patience) error {
+func (a *applier) retryExclusively(ctx context.Context, id manifest.ID, live *kube.Object, try func(live *kube.Object) error, patience kube.Patience) error {
 	return a.client.RepeatOn(ctx, id, live, func(live *kube.Object) error {
 		done, err := a.memory.TakeTurn(ctx, id.Key)
 		if err != nil {
@@ -213,7 +213,7 @@ func (a *applier) patienceFor(it *item) kube.Patience {
 // awaitServed waits until the kind of a CRD that was just written can be used, so that whatever
 // depends on this profile finds it.
 func (a *applier) awaitServed(ctx context.Context, it *item) error {
-	if !kinds.IsCRD(it.id) || !it.isWhole() {
+	if !kinds.IsCRD(it.id) || !it.mayCreate() {
 		return nil
 	}
 	id := kinds.DefinedBy(it.content)

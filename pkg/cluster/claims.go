@@ -69,13 +69,13 @@ func (a *applier) completeClaims(ctx context.Context, target kube.Target, before
 	return after, err
 }
 
-// giveBackTime bounds giveBack, which also runs after an interrupt or a timeout.
-const giveBackTime = 20 * time.Second
+// returnTime bounds returnAdopted, which also runs after an interrupt or a timeout.
+const returnTime = 20 * time.Second
 
-// giveBack is for an apply that has failed. Objects that it took from another profile go back to that
+// returnAdopted is for an apply that has failed. Objects that it took from another profile go back to that
 // profile, so that they are as they were if the change is reverted or no state is saved.
-func (a *applier) giveBack(ctx context.Context) {
-	ctx, release := kube.Outlive(ctx, giveBackTime)
+func (a *applier) returnAdopted(ctx context.Context) {
+	ctx, release := kube.Outlive(ctx, returnTime)
 	defer release()
 	me := a.inventory.profile
 	_ = batch.Each(slices.Collect(maps.Keys(a.journal.taken)), func(id manifest.ID) error {

@@ -57,7 +57,7 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 		return false, "", err
 	}
 	a.journal.recordDeleted(live.GetUID())
-	if other := a.byKey[kinds.DeletedWith(id)]; other != nil && other.isWhole() {
+	if other := a.byKey[kinds.DeletedWith(id)]; other != nil && other.mayCreate() {
 		a.sideEffects.mu.Lock()
 		defer a.sideEffects.mu.Unlock()
 		a.sideEffects.lost = append(a.sideEffects.lost, other)

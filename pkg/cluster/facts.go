@@ -85,7 +85,7 @@ func (w *work) stepFor(ctx context.Context, it *item, facts decide.Facts, live *
 				facts.Comparison = decide.SameLocally
 			}
 		default:
-			w.noteSpared(it, step.Reason)
+			w.warnIfAbsentStays(it, step.Reason)
 			return step, nil
 		}
 	}
@@ -108,11 +108,7 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 }
 
 func (it *item) ignoredPaths() []tree.Path {
-	paths, _ := tree.ParsePaths(it.object.Directives.IgnoreFields) // manifest.Parse has checked them.
-	for _, path := range paths {
-		kinds.StoredPath(it.id, path)
-	}
-	return paths
+	return kinds.IgnoredPaths(it.id, it.object.Directives.IgnoreFields)
 }
 
 // targetOf returns where to send an object. The server's warnings become the profile's.

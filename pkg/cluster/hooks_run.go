@@ -174,7 +174,7 @@ func (a *applier) writeHook(ctx context.Context, it *item) (written bool, err er
 	a.prepareWait(ctx, []*item{it})
 	var step decide.Step
 	var after *kube.Object
-	err = a.exclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
+	err = a.retryExclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
 		step, after, err = a.decideAndWrite(ctx, it, a.targetOf(it, r, live), live)
 		return err
 	}, a.patienceFor(it))
@@ -207,8 +207,8 @@ func (a *applier) deleteHook(ctx context.Context, it *item) error {
 		return nil
 	}
 	lingering := map[manifest.ID]*kube.Object{}
-	// The run has written the object, so exclusively reads it.
-	err := a.exclusively(ctx, it.id, nil, func(live *kube.Object) error {
+	// The run has written the object, so retryExclusively reads it.
+	err := a.retryExclusively(ctx, it.id, nil, func(live *kube.Object) error {
 		if live == nil || string(live.GetUID()) != it.uid {
 			return nil
 		}

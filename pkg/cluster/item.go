@@ -48,7 +48,7 @@ func (it *item) scope(namespaced bool, fallback string) {
 
 func (it *item) rank() manifest.Rank { return it.object.Rank() }
 
-func (it *item) removesItself() bool { return it.isWhole() && kinds.RemovesItself(it.content) }
+func (it *item) removesItself() bool { return it.mayCreate() && kinds.RemovesItself(it.content) }
 
 // isMasked reports whether the manifest or the live object, which may be nil, has values that no
 // message may quote.

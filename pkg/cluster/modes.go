@@ -26,8 +26,8 @@ const (
 
 func (it *item) mode() manifest.Mode { return it.object.Directives.Mode }
 
-// isWhole reports whether the manifest is an object that the profile may create.
-func (it *item) isWhole() bool { return it.mode() == "" || it.mode() == manifest.ModeCreateOnly }
+// mayCreate reports whether the manifest is a whole object, and not a patch or the name of an absent one.
+func (it *item) mayCreate() bool { return it.mode() == "" || it.mode() == manifest.ModeCreateOnly }
 
 func (it *item) isAbsent() bool { return it.mode() == manifest.ModeAbsent }
 
@@ -46,7 +46,7 @@ func (it *item) pair(e decide.Entry) {
 
 // wantsClaim reports whether other profiles should leave the object to this one when they remove it.
 func (it *item) wantsClaim() bool {
-	return it.isWhole() && (it.recorded == nil || it.recorded.IsOurs())
+	return it.mayCreate() && (it.recorded == nil || it.recorded.IsOurs())
 }
 
 // refreshed is Refresh for an entry with a mode. live is nil if the object was not found.
@@ -54,10 +54,11 @@ func refreshed(e decide.Entry, profile string, live *kube.Metadata) decide.Entry
 	if live == nil {
 		return e.Refreshed(profile, nil)
 	}
-	return e.Refreshed(profile, seen(e.Mode, live))
+	return e.Refreshed(profile, liveForMode(e.Mode, live))
 }
 
-func seen(mode manifest.Mode, live metav1.Object) *decide.Live {
+// liveForMode returns the facts that the entry of an object with a mode depends on.
+func liveForMode(mode manifest.Mode, live metav1.Object) *decide.Live {
 	annotations := live.GetAnnotations()
 	facts := &decide.Live{
 		UID: string(live.GetUID()), Claims: parseClaims(annotations[manifest.AnnotationProfile], annotations[manifest.AnnotationSharedWith]),
@@ -70,7 +71,7 @@ func seen(mode manifest.Mode, live metav1.Object) *decide.Live {
 
 // entryWithMode corrects the entry of an object with a mode, which is live after its step.
 func (a *applier) entryWithMode(it *item, e decide.Entry, live *kube.Object) decide.Entry {
-	facts := seen(it.mode(), live)
+	facts := liveForMode(it.mode(), live)
 	e.Fingerprint = facts.Fingerprint
 	e.Foreign = it.mode() == manifest.ModeCreateOnly && !decide.Created(a.inventory.profile, it.recorded, facts)
 	if !e.IsOurs() {
@@ -132,8 +133,8 @@ func withClaims(annotations map[string]any, claims decide.Claims) map[string]any
 var errAwaited = errors.New("it does not exist, and a patch never creates its object; check the name and the namespace, " +
 	"or give the patch a later " + manifest.AnnotationWave + " than whatever creates the object")
 
-// writeForOthers carries out the steps that only a mode, or adopt = false, leads to.
-func (a *applier) writeForOthers(ctx context.Context, it *item, step decide.Step, target kube.Target, live *kube.Object) (*kube.Object, error) {
+// writeByMode carries out the steps that only a mode, or adopt = false, leads to.
+func (a *applier) writeByMode(ctx context.Context, it *item, step decide.Step, target kube.Target, live *kube.Object) (*kube.Object, error) {
 	switch step.Action {
 	case decide.Reject:
 		return nil, errors.New(step.Reason)
@@ -149,7 +150,7 @@ func (a *applier) writeForOthers(ctx context.Context, it *item, step decide.Step
 func (a *applier) deleteAbsent(ctx context.Context, it *item, live *kube.Object) (*kube.Object, error) {
 	lingers, reasonKept, err := a.delete(ctx, it.id, live, it.object.Directives.Policy, metav1.DeletePropagationBackground)
 	if reasonKept != "" {
-		a.noteSpared(it, reasonKept)
+		a.warnIfAbsentStays(it, reasonKept)
 		return live, err
 	}
 	if err == nil && lingers {
@@ -161,7 +162,7 @@ func (a *applier) deleteAbsent(ctx context.Context, it *item, live *kube.Object)
 	return nil, err
 }
 
-func (w *work) noteSpared(it *item, reason string) {
+func (w *work) warnIfAbsentStays(it *item, reason string) {
 	if it.isAbsent() && reason != "" {
 		w.notes.add(noteSpared, it.id.Ref()+": "+reason)
 	}
@@ -225,7 +226,7 @@ func (a *applier) markUnsaved(ctx context.Context) {
 	if len(a.inventory.entries) > 0 || a.inventory.profile == "" {
 		return
 	}
-	ctx, release := kube.Outlive(ctx, giveBackTime)
+	ctx, release := kube.Outlive(ctx, returnTime)
 	defer release()
 	patched := batch.Filter(a.items, func(it *item) bool { return it.mode() == manifest.ModePatch && a.memory.Written(it.id.Key) })
 	_ = batch.Each(patched, func(it *item) error {

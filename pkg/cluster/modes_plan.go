@@ -21,8 +21,8 @@ const (
 	noteNotServed = "Objects count as absent because the cluster does not serve their kind"
 )
 
-// planForOthers shows the steps that only a mode, or adopt = false, leads to.
-func (v *preview) planForOthers(ctx context.Context, step decide.Step) error {
+// planByMode shows the steps that only a mode, or adopt = false, leads to.
+func (v *preview) planByMode(ctx context.Context, step decide.Step) error {
 	if step.Releases {
 		v.notes.add(noteReleased, v.it.id.Ref())
 	}
@@ -147,9 +147,9 @@ func (w *work) scopeAsWritten(items []*item) {
 	}
 }
 
-// assumedForOthers is assumedStep's guess at an object with a mode. It takes one that should be absent
+// assumedByMode is assumedStep's guess at an object with a mode. It takes one that should be absent
 // to exist, since an apply deletes only what a plan has announced.
-func assumedForOthers(facts decide.Facts) decide.Facts {
+func assumedByMode(facts decide.Facts) decide.Facts {
 	if mode := facts.Wanted.Mode; mode == manifest.ModeAbsent || mode == manifest.ModePatch || facts.WasPatched {
 		facts.Live, facts.InUse = &decide.Live{Claims: decide.Claims{Holder: facts.Profile.ID}}, new("")
 	}

@@ -15,7 +15,7 @@ import (
 
 func (w *work) declaresNamespace(name string) bool {
 	it := w.byKey[kinds.NamespaceID(name).Key]
-	return it != nil && it.isWhole()
+	return it != nil && it.mayCreate()
 }
 
 func (w *work) mayCreateNamespace(name string) bool {

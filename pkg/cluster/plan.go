@@ -51,9 +51,9 @@ func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory
 	}
 	// Terraform keeps nothing from the plan of a new profile, so its apply has another ID.
 	if len(inventory.entries) == 0 {
-		w.announce(decide.Proposes)
+		w.announceIntents(decide.Proposes)
 	} else {
-		w.announce(decide.Declares)
+		w.announceIntents(decide.Declares)
 	}
 	p := &planner{work: w, changes: map[*item]Change{}, ownRules: map[kinds.Rule]bool{}}
 	p.plan.Hashes = w.hashes()
@@ -165,7 +165,7 @@ func assumedStep(facts decide.Facts) decide.Step {
 	if facts.Recorded != nil && !facts.Wanted.RemovesItself {
 		facts.Live = &decide.Live{Claims: decide.Claims{Holder: facts.Profile.ID}}
 	}
-	return decide.Object(assumedForOthers(facts))
+	return decide.Object(assumedByMode(facts))
 }
 
 // planUnreadable plans an object whose conversion webhook is down. This very apply may repair it.
@@ -203,7 +203,7 @@ func (p *planner) listChanges(ctx context.Context) error {
 	}
 	for _, change := range slices.AppendSeq(slices.Clone(removals), maps.Values(p.changes)) {
 		other := p.byKey[kinds.DeletedWith(change.ID)]
-		if other != nil && other.recorded != nil && other.isWhole() && (change.Action == Delete || change.Action == Recreate) {
+		if other != nil && other.recorded != nil && other.mayCreate() && (change.Action == Delete || change.Action == Recreate) {
 			p.changes[other] = Change{ID: other.id, Action: Recreate, after: other.content, reason: "Kubernetes deletes it along with " + change.ID.Ref()}
 		}
 	}

@@ -56,8 +56,10 @@ func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) e
 			p.setProvisional(it, "Kubernetes makes this object as soon as its namespace exists")
 		}
 		return v.checkCreate(ctx, p.desired(it, step.Claims))
+	case step.ComesFromMode():
+		return v.planByMode(ctx, step)
 	}
-	return v.planForOthers(ctx, step)
+	return nil // Neither Skip nor Share changes anything that a plan shows.
 }
 
 func (v *preview) findTarget(ctx context.Context) error {

@@ -74,7 +74,7 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 	lingering := map[manifest.ID]*kube.Object{}
 	err = batch.EachWithProgress(a.options.Progress, "Deleting", group, func(e decide.Entry) error {
 		secret := false
-		err := a.exclusively(ctx, e.ID, lives[e.ID.Key], func(live *kube.Object) error {
+		err := a.retryExclusively(ctx, e.ID, lives[e.ID.Key], func(live *kube.Object) error {
 			secret = secret || isMasked(live)
 			lingers, err := a.decideAndRemove(ctx, e, live, declared)
 			if lingers {

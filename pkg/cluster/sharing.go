@@ -17,9 +17,9 @@ import (
 // This file is what the profiles of one run tell each other, and what a plan says about objects that
 // several profiles declare.
 
-// announce tells the run what the profile means to do with each of its objects. declared is the
+// announceIntents tells the run what the profile means to do with each of its objects. declared is the
 // intent for those that it keeps.
-func (w *work) announce(declared decide.Intent) {
+func (w *work) announceIntents(declared decide.Intent) {
 	for _, it := range w.items {
 		if it.wantsClaim() {
 			w.memory.Announce(it.id.Key, w.inventory.profile, declared)

@@ -66,9 +66,9 @@ func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 	return err
 }
 
-// distrustRunningJobs is for an apply that has failed. A Job that it was to wait for, and has not seen
+// markRunningJobsUnfinished is for an apply that has failed. A Job that it was to wait for, and has not seen
 // complete, must not count as done once it has removed itself.
-func (a *applier) distrustRunningJobs() {
+func (a *applier) markRunningJobsUnfinished() {
 	for it := range a.journal.running {
 		if a.isAwaited(it) {
 			e := a.journal.entries[it.id.Key]

@@ -64,7 +64,7 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 	manifest.Sort(objects)
 	for _, o := range objects {
 		w.items = append(w.items, newItem(o))
-		if kinds.IsCRD(o.ID) && w.items[len(w.items)-1].isWhole() {
+		if kinds.IsCRD(o.ID) && w.items[len(w.items)-1].mayCreate() {
 			w.crds[kinds.DefinedBy(o.Content).GroupKind()] = o.Content
 		}
 	}

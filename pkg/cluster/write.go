@@ -27,8 +27,8 @@ func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Targ
 	if err != nil || step.Action == decide.Skip {
 		return step, live, err
 	}
-	if step.IsForOthers() {
-		after, err := a.writeForOthers(ctx, it, step, target, live)
+	if step.ComesFromMode() {
+		after, err := a.writeByMode(ctx, it, step, target, live)
 		return step, after, err
 	}
 	if terminating != nil {
