@@ -37,6 +37,7 @@ func TestWaitFailsEarlyOnAFailure(t *testing.T) {
 }
 
 func TestAWaveStartsWhenTheJobBeforeItHasCompleted(t *testing.T) {
+	shared.Needs(t, 24, "a Job's status.ready")
 	each(t, map[string]string{"a Job that stays": "{}", "a Job that removes itself": "{ttlSecondsAfterFinished: 0}"}, func(s *scene, spec string) {
 		migration := func(image string) string {
 			return annotated(with(job("migrate", image), "spec: "+spec), `kubeapply/wave: "-1", kubeapply/recreate: "true"`)
