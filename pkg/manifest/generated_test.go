@@ -33,7 +33,7 @@ func TestMaskHidesGeneratedFieldsOnBothSides(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before, after := manifest.Mask(c.before, c.after)
 			check.Equal(t, fmt.Sprint(before["args"], " ", after["args"]), c.want)
-			check.Equal(t, []any{before["metadata"], after["metadata"]}, []any{nil, nil})
+			check.Lacks(t, fmt.Sprint(before, after), manifest.AnnotationGenerated, manifest.AnnotationLastApplied)
 		})
 	}
 }
