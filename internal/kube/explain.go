@@ -35,6 +35,9 @@ type wordedError struct {
 func (e *wordedError) Error() string { return e.text }
 func (e *wordedError) Unwrap() error { return e.cause }
 
+// Reword gives an error another text, which must be safe to show.
+func Reword(cause error, text string) error { return &wordedError{text: text, cause: cause} }
+
 // About words an error for the user, with its subject first. An error that is about the whole
 // cluster gets no subject, so that it is reported once. secret is as for Explain.
 func About(subject string, secret bool, err error) error {
@@ -69,9 +72,12 @@ func Explain(err error, secret bool) string {
 		}
 	}
 	status := statusOf(err)
+	mismatch, isMismatch := TypeMismatchOf(err)
 	switch {
 	case status == nil:
 		return err.Error()
+	case isMismatch:
+		return mismatch.String()
 	case IsInvalid(err) && status.Details != nil && len(status.Details.Causes) > 0:
 		return explainCauses(status.Details.Causes, secret)
 	case isTooLarge(err):

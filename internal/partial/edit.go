@@ -50,6 +50,8 @@ type Edit struct {
 	live, result map[string]any
 	// touched holds the paths that the patch sets or undoes.
 	touched *fields.Set
+	// settings are what the patch asks for.
+	settings []setting
 	// marked says that the object or the patch has write-only values.
 	marked bool
 }
@@ -92,7 +94,10 @@ func (e *editor) finish() (Edit, error) {
 	if err != nil {
 		return Edit{}, err
 	}
-	edit := Edit{Content: content, Warnings: e.warnings, live: e.live, result: content, touched: e.touched, marked: isMarked(e.live) || isMarked(e.Content)}
+	edit := Edit{
+		Content: content, Warnings: e.warnings, live: e.live, result: content, touched: e.touched, settings: e.settings,
+		marked: isMarked(e.live) || isMarked(e.Content),
+	}
 	if e.preview != nil {
 		edit.result = e.preview
 	}

@@ -22,7 +22,7 @@ func (p Patch) Predict(ctx context.Context, t kube.Target, found, live *kube.Obj
 	t.Manager, t.DryRun = Manager, true
 	preview, err := t.Merge(ctx, fields.MergePatch(writable(live.Object), writable(edit.Content)))
 	if err != nil {
-		return edit, err
+		return edit, edit.explain(err)
 	}
 	return p.Edit(found.Object, preview.Object)
 }
