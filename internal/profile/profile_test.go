@@ -334,7 +334,9 @@ func TestNewcomersMistakesNameTheirRemedy(t *testing.T) {
 		"src/a.gotpl.yaml:6: prints <no value>":    {files: check.Files{"src/a.gotpl.yaml": head + "data:\n  k: v{{ index .Parameters `typo` }}"}},
 		"kubeapply/restart-on-change has no effect on a pod template": {files: check.Files{"src/a.yaml": `{apiVersion: apps/v1, kind: Deployment,
 			metadata: {name: a}, spec: {template: {metadata: {annotations: {kubeapply/restart-on-change: "true"}}}}}`}},
-		"b/a.gotpl.yaml: read as it is": {files: check.Files{"src/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [a.gotpl.yaml]", "b/a.gotpl.yaml": head}},
+		"annotation kubeapply.io/mode has no effect; is it a misspelt kubeapply/mode?": {files: check.Files{"src/a.yaml": head + "  annotations: {kubeapply.io/mode: patch}"}},
+		"label kubeapply/mode has no effect; is it meant to be the annotation":         {files: check.Files{"src/a.yaml": head + "  labels: {kubeapply/mode: patch}"}},
+		"b/a.gotpl.yaml: read as it is":                                                {files: check.Files{"src/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [a.gotpl.yaml]", "b/a.gotpl.yaml": head}},
 		"disableNameSuffixHash": {
 			files: check.Files{"src/kustomization.gotpl.yaml": "secretGenerator: [{name: a, literals: [k={{ .Parameters.k }}]}]"},
 			args:  profile.Arguments{SensitiveValues: "k: hunter2"},

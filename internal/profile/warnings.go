@@ -3,11 +3,14 @@ package profile
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/settle"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -77,10 +80,38 @@ func (p *Profile) idleAnnotations() (warnings []string) {
 		for _, name := range object.Directives.Unknown {
 			warnings = append(warnings, fmt.Sprintf("%s: annotation %s has no effect; is it misspelt?", object.Origin, name))
 		}
+		for _, name := range metadataKeys(object, "annotations") {
+			if meant := annotationLike(name); meant != "" && meant != name && !slices.Contains(object.Directives.Unknown, name) {
+				warnings = append(warnings, fmt.Sprintf("%s: annotation %s has no effect; is it a misspelt %s?", object.Origin, name, meant))
+			}
+		}
+		for _, name := range metadataKeys(object, "labels") {
+			if meant := annotationLike(name); meant != "" {
+				warnings = append(warnings, fmt.Sprintf("%s: label %s has no effect; is it meant to be the annotation %s?", object.Origin, name, meant))
+			}
+		}
 		for _, name := range object.Directives.Misplaced {
 			warnings = append(warnings, fmt.Sprintf("%s: annotation %s has no effect on a pod template; move it to the %s's own metadata",
 				object.Origin, name, object.ID.Kind))
 		}
 	}
 	return warnings
+}
+
+func metadataKeys(object *manifest.Object, field string) []string {
+	return slices.Sorted(maps.Keys(tree.Map(object.Content, "metadata", field)))
+}
+
+// annotationLike returns the annotation of ours that a key such as kubeapply.io/mode resembles, or "".
+func annotationLike(key string) string {
+	key = strings.ToLower(key)
+	for _, name := range []string{
+		manifest.AnnotationMode, manifest.AnnotationDeletionPolicy, manifest.AnnotationIgnoreFields, manifest.AnnotationRecreate,
+		manifest.AnnotationRestartOnChange, manifest.AnnotationWaitFor, manifest.AnnotationWave, manifest.AnnotationSensitive,
+	} {
+		if prefix, rest, _ := strings.Cut(name, "/"); strings.HasPrefix(key, prefix) && strings.HasSuffix(key, rest) {
+			return name
+		}
+	}
+	return ""
 }
