@@ -94,7 +94,7 @@ func TestOnAdoptionOnlyLaterEditsAreManual(t *testing.T) {
 	check.Lacks(t, output, "by kubectl-create")
 
 	s.profile(`manual_edits = "revert"`)
-	s.has(s.converge().Changes, map[string]string{"apps/v1.Deployment.$NS.web": "update: labels only"})
+	s.has(s.converge().Changes, map[string]string{"apps/v1.Deployment.$NS.web": "update: adopted by this profile; labels only"})
 	s.is("deployment/web", ".metadata.labels", "")
 	s.is("deployment/web", ".metadata.generation", "2") // Only our annotations have raised it.
 }

@@ -100,7 +100,8 @@ const mostLabels = 3
 
 // description is the object's Detail, with the labels spelled out if only they change.
 func (o Object) description() string {
-	if o.Detail != summary.LabelsOnly || o.isCut() {
+	adoption, labelsOnly := strings.CutSuffix(o.Detail, summary.LabelsOnly)
+	if !labelsOnly || adoption != "" && adoption != summary.Adopted+"; " || o.isCut() {
 		return o.Detail
 	}
 	removed, added := o.changedLines()
@@ -116,7 +117,7 @@ func (o Object) description() string {
 			edits[name] = "label " + name + "=" + value + " added"
 		}
 	}
-	return cmp.Or(plaintext.Some(slices.Sorted(maps.Values(edits)), mostLabels, ", "), o.Detail)
+	return adoption + cmp.Or(plaintext.Some(slices.Sorted(maps.Values(edits)), mostLabels, ", "), summary.LabelsOnly)
 }
 
 func labelsIn(lines []string) map[string]string {

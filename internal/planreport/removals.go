@@ -108,7 +108,7 @@ func addRemovals(lines map[manifest.ID]summary.Line, change tfshow.ProfileChange
 		case fate == actionOrphan, action == actionForget:
 			lines[object.ID] = summary.Line{Action: actionOrphan}
 		case fate == actionUpdate:
-			lines[object.ID] = summary.Line{Action: actionUpdate, Detail: "its patch is undone"}
+			lines[object.ID] = summary.Line{Action: actionUpdate, Detail: summary.Unseen(object.ID, "its patch is undone")}
 		default:
 			lines[object.ID] = summary.Line{Action: actionDelete, Detail: why, Risks: risks}
 		}

@@ -19,7 +19,11 @@ func (r *Report) Text() string {
 			fmt.Fprintf(&out, "\n%s in detail\n", s.title)
 		}
 		for _, d := range s.details {
-			fmt.Fprintf(&out, "\n# %s\n%s", strings.Join(d.names, "\n# the same: "), d.diff)
+			if d.diff == "" {
+				fmt.Fprintf(&out, "\n# The plan has no diff for:\n  %s\n", strings.Join(d.names, "\n  "))
+			} else {
+				fmt.Fprintf(&out, "\n# %s\n%s", strings.Join(d.names, "\n# the same: "), d.diff)
+			}
 		}
 	}
 	return out.String()

@@ -15,6 +15,9 @@ import (
 // LabelsOnly describes an update that changes nothing else.
 const LabelsOnly = "labels only"
 
+// Adopted comes first in the line of an object that exists and is new to its profile.
+const Adopted = "adopted by this profile"
+
 const restartsPods = "restarts pods"
 
 // mostValues is how many changed images a line spells out.
@@ -122,10 +125,20 @@ func distinct(items []string) []string {
 }
 
 func changesPodTemplate(before, after map[string]any) bool {
-	switch manifest.IDOf(after).GroupKind() {
-	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps":
-		return tree.String(after, "spec", "updateStrategy", "type") != "OnDelete" &&
-			!reflect.DeepEqual(tree.Get(before, "spec", "template"), tree.Get(after, "spec", "template"))
+	return rollsPods(manifest.IDOf(after)) && tree.String(after, "spec", "updateStrategy", "type") != "OnDelete" &&
+		!reflect.DeepEqual(tree.Get(before, "spec", "template"), tree.Get(after, "spec", "template"))
+}
+
+// rollsPods reports whether objects of a kind replace their pods when their template changes.
+func rollsPods(id manifest.ID) bool {
+	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, id.GroupKind())
+}
+
+// Unseen completes the detail of an update whose diff is not known. For a workload, the line then
+// counts as one that restarts pods, since nothing shows that it does not.
+func Unseen(id manifest.ID, detail string) string {
+	if rollsPods(id) {
+		return detail + "; if that changes the pod template, it " + restartsPods
 	}
-	return false
+	return detail
 }

@@ -6,8 +6,10 @@ var advice = map[string]string{
 	noteServer:    "The server accepts these objects for now. Change their manifests as it suggests.",
 	noteUnchecked: "There is nothing to do, unless this apply does not bring what they need. A mistake in them shows only at apply.",
 	noteAdopted: "Stop any other tool from deploying them. To keep them when they leave the profile, use the orphan policy.\n" +
-		"If they are not meant to be this profile's, rename them in the manifests.",
-	noteTaken: "That profile shares them only once it has been applied again, and deletes them if it is destroyed or replaced\n" +
+		"To change only some fields of an object that is not this profile's, annotate its manifest with kubeapply/mode: patch.\n" +
+		"If the name is the same only by accident, rename the object in the manifest.",
+	noteTaken: "If you have renamed the profile, add a moved block and plan again, or the old one's destroy may delete them.\n" +
+		"Otherwise, that profile shares them only once it has been applied again, and deletes them if it is destroyed or replaced\n" +
 		"before this one is applied. So apply this profile first, and then that one if it still declares them.",
 	noteNotGivenBack: "Apply again, or remove their annotation kubeapply/profile.",
 	noteUnreadable:   "Repair the webhook, and plan again.",

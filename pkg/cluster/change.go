@@ -42,7 +42,9 @@ type Change struct {
 	perhaps bool
 	// replaces marks a Run that first deletes what the hook's last run has left.
 	replaces bool
-	reason   string
+	// adopts marks a change to an object that exists and is new to the profile.
+	adopts bool
+	reason string
 }
 
 // changeOf shows the step of a declared object.
@@ -51,7 +53,11 @@ func changeOf(it *item, step decide.Step, sides ssa.Diff) Change {
 		decide.Create: Create, decide.Update: Update, decide.Adopt: Update, decide.Recreate: Recreate, decide.Rerun: Recreate,
 		decide.Patch: Update, decide.Await: Update, decide.Delete: Delete,
 	}
-	return Change{ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason}
+	return Change{
+		ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason,
+		// Both of Terraform's plans agree on this, since it does not depend on which other profile holds the object.
+		adopts: step.Action == decide.Adopt && it.recorded == nil,
+	}
 }
 
 // Name is kubectl's name for the object, or its ID for a removal or a hook.
@@ -87,6 +93,9 @@ func (c Change) Diff(options diff.Options) diff.Result {
 // Summary returns one line that starts with the action, and ends with any risks in brackets.
 func (c Change) Summary() string {
 	var parts []string
+	if c.adopts {
+		parts = append(parts, summary.Adopted)
+	}
 	if c.perhaps {
 		parts = append(parts, unlessUpdatable)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,8 +50,7 @@ func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Ob
 		}
 		return 0
 	})
-	remedy := fmt.Sprintf("to delete it with all that it holds, apply it with the annotation %s: %s before you remove it",
-		manifest.AnnotationDeletionPolicy, manifest.PolicyDelete)
+	remedy := a.howToDeleteAnyway(id)
 	switch {
 	case len(left) > 0:
 		slices.Sort(left)
@@ -59,6 +59,17 @@ func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Ob
 		return fmt.Sprintf("what it holds cannot be established (%s); %s", plaintext.Faults(err)[0], remedy)
 	}
 	return ""
+}
+
+// howToDeleteAnyway is the remedy for a Namespace or a CRD that stays. Once its manifest has left the
+// profile, it is too late for an annotation.
+func (a *applier) howToDeleteAnyway(id manifest.ID) string {
+	const annotation = manifest.AnnotationDeletionPolicy + ": " + string(manifest.PolicyDelete)
+	if a.byKey[id.Key] != nil {
+		return "to delete it with all that it holds, annotate its manifest with " + annotation
+	}
+	return fmt.Sprintf("to delete it now with all that it holds, run kubectl delete %s %s (a profile does that only if it was applied with %s)",
+		strings.ToLower(id.Kind), id.Name, annotation)
 }
 
 func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]string, error) {
