@@ -145,7 +145,7 @@ func (p *planner) describe(plan *cluster.Plan, shown display, attributes map[str
 		attributes["inventory"] = cty.UnknownVal(cty.String)
 	case len(plan.Provisional) > 0:
 		p.report.warn("The diff will be known only at apply", slices.Concat(plan.Provisional,
-			[]string{"", "For an exact diff, first apply what this profile depends on, with -target. As things stand:"}, shown.preview(plan)))
+			[]string{"", "If the cause is another resource, apply that first with -target for an exact diff. As things stand:"}, shown.preview(plan)))
 	default:
 		attributes["diff"], attributes["changes"] = mapValue(shown.diffs(plan.Changes)), mapValue(summaries(plan.Changes))
 	}

@@ -14,6 +14,7 @@ var advice = map[string]string{
 	noteNotGivenBack: "Apply again, or remove their annotation kubeapply/profile.",
 	noteUnreadable:   "Repair the webhook, and plan again.",
 	noteKept:         "This profile no longer manages them. Delete with kubectl those that no other profile has and nothing needs.",
+	noteLeftToOther:  "There is nothing to do: it is now up to that profile to keep or delete them.",
 	noteReleased:     "If nothing else manages them, delete them with kubectl once they are no longer needed.",
 	noteNotServed:    "Check their apiVersion and kind. If those are right, there is nothing to do.",
 	noteSpared:       "Deal with the reason and apply again, or remove their manifests from the profile.",

@@ -23,6 +23,9 @@ func TestAnAdoptionIsNamedWithItsAlternatives(t *testing.T) {
 	check.Contains(t, r.converges(inMode("", "ConfigMap", "data: {a: two}")), "\nupdate: data.a")
 
 	check.Contains(t, r.second().converges(inMode("", "ConfigMap", "data: {a: three}")), "\nupdate: adopted by this profile; data.a", "moved block")
+	warnings := r.destroys()
+	check.Contains(t, warnings, "left in the cluster for another profile")
+	check.Lacks(t, warnings, "kubectl")
 }
 
 func TestBothPlansNameAnAdoptionThatAnotherProfileMakesFirst(t *testing.T) {
@@ -63,4 +66,11 @@ func TestAKeptNamespaceComesWithWhatToDoNow(t *testing.T) {
 	warnings := r.destroys()
 	check.Contains(t, warnings, "it still holds ConfigMap", "run kubectl delete namespace "+r.ns)
 	check.Lacks(t, warnings, "before you remove it")
+}
+
+func TestThePlanOfAPatchWithoutAnObjectSaysToCheckTheName(t *testing.T) {
+	r := newRig(t)
+	plan, err := r.plan(t.Context(), []string{patching("ConfigMap", "data: {a: ours}")})
+	check.NoError(t, err)
+	check.Contains(t, fmt.Sprint(plan.Provisional), "check the name")
 }

@@ -33,7 +33,7 @@ func (v *preview) planByMode(ctx context.Context, step decide.Step) error {
 		v.record(v.it, changeOf(v.it, step, ssa.Diff{}))
 	case decide.Await:
 		v.record(v.it, changeOf(v.it, step, ssa.Diff{After: v.it.content}))
-		v.setProvisional(v.it, "it does not exist yet, so the apply waits for it")
+		v.setProvisional(v.it, "it does not exist yet, and a patch never creates its object, so check the name and the namespace; the apply waits for it until the timeout")
 	case decide.Patch:
 		return v.planPatch(ctx, step)
 	}

@@ -26,6 +26,7 @@ const (
 	noteNotGivenBack = "Objects could not be given back to their profile"
 	noteUnreadable   = "Not compared, since a conversion webhook is down"
 	noteKept         = "Objects were left in the cluster"
+	noteLeftToOther  = "Objects were left in the cluster for another profile"
 )
 
 // notes collects warnings from many goroutines.

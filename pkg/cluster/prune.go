@@ -51,7 +51,7 @@ func (a *applier) prune(ctx context.Context) error {
 	// Orphans leave the inventory last. If the prune fails and is resumed, they must still protect
 	// their Namespace or CRD.
 	for id, reason := range reasonsLeft {
-		a.leave(id, reason)
+		a.leave(id, noteKept, reason)
 	}
 	return nil
 }
@@ -127,7 +127,11 @@ func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kub
 	case err != nil || lingers:
 		return lingers, err
 	case reasonKept != "":
-		a.leave(e.ID, reasonKept)
+		note := noteKept
+		if live != nil && (step.Action == decide.HandOver || facts.Live.Claims.StandingOf(facts.Profile.ID) == decide.Unlisted) {
+			note = noteLeftToOther
+		}
+		a.leave(e.ID, note, reasonKept)
 	default:
 		a.journal.drop(e.ID)
 		a.journal.report(e.ID, "deleted")
@@ -136,8 +140,8 @@ func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kub
 }
 
 // leave takes an object out of the inventory, and tells the user why it stays in the cluster.
-func (a *applier) leave(id manifest.ID, reason string) {
-	a.notes.add(noteKept, id.Ref()+": "+reason)
+func (a *applier) leave(id manifest.ID, note, reason string) {
+	a.notes.add(note, id.Ref()+": "+reason)
 	a.journal.drop(id)
 	a.journal.report(id, "left in the cluster")
 }
