@@ -93,3 +93,20 @@ func TestOnlyADestroyDoesWithoutTheSource(t *testing.T) {
 	s.apply()
 	s.gone("configmap/a")
 }
+
+func TestAPolicyThatATestOnlyPlansDoesNotStopItsCleanUp(t *testing.T) {
+	each(t, map[string]string{"terraform": "terraform", "tofu": "tofu"}, func(s *scene, program string) {
+		s.Program = program
+		s.manifests(configMap("a", ""))
+		s.write("variables.tf", `variable "policy" { default = "delete" }`)
+		s.profile("deletion_policy = var.policy")
+		test := func(command string) {
+			s.write("a.tftest.hcl", "run \"a\" {}\nrun \"b\" {\ncommand = "+command+"\nvariables {\npolicy = \"orphan\"\n}\n}\n")
+			check.Succeeds(s, s.Run("test"))
+		}
+		test("plan")
+		s.gone("configmap/a")
+		test("apply")
+		s.exists("configmap/a")
+	})
+}

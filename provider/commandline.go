@@ -2,6 +2,7 @@ package provider
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 // protocol does not pass on.
 type command struct {
 	apply, destroy, refreshOnly bool
+	// destroysUnplanned is set for `terraform test`. Unlike OpenTofu's, its clean-up follows no plan of
+	// its own, so the last plan may have been for other variables.
+	destroysUnplanned bool
 	// replaced holds the addresses of the profiles that -replace names.
 	replaced []string
 }
@@ -20,7 +24,12 @@ type command struct {
 // zero value if that cannot be read, as on Windows.
 func terraformCommand() command {
 	arguments := commandLine(os.Getppid())
-	return parseCommand(arguments[min(1, len(arguments)):], os.Getenv)
+	if len(arguments) == 0 {
+		return command{}
+	}
+	c := parseCommand(arguments[1:], os.Getenv)
+	c.destroysUnplanned = c.destroysUnplanned && !strings.Contains(filepath.Base(arguments[0]), "tofu")
+	return c
 }
 
 var (
@@ -42,7 +51,7 @@ func parseCommand(arguments []string, env func(string) string) command {
 	subcommand := arguments[at]
 	options := slices.Concat(shellWords(env("TF_CLI_ARGS_"+subcommand)), shellWords(env("TF_CLI_ARGS")), arguments[at+1:])
 
-	c := command{apply: subcommand == "apply", destroy: subcommand == "destroy"}
+	c := command{apply: subcommand == "apply", destroy: subcommand == "destroy", destroysUnplanned: subcommand == "test"}
 	for i := 0; i < len(options) && strings.HasPrefix(options[i], "-"); i++ {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(options[i], "-"), "=")
 		if !hasValue && slices.Contains(flagsWithValue, name) && i+1 < len(options) {

@@ -57,7 +57,7 @@ func noteSafeguard(state, raw block) error {
 	name := safeguardFile(state)
 	_ = os.Remove(name) // There is usually none.
 	safeguard := unappliedSafeguard(state, raw)
-	if safeguard == nil {
+	if safeguard == nil || terraformCommand().destroysUnplanned {
 		return nil
 	}
 	// The folder is shared, and O_EXCL refuses to follow a link that someone else has put there.

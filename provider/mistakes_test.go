@@ -8,6 +8,7 @@ import (
 )
 
 func TestAllFaultyObjectsFailOnePlan(t *testing.T) {
+	shared.Needs(t, 25, "the removal of policy/v1beta1")
 	each(t, map[string]bool{"new objects": false, "existing objects": true}, func(s *scene, existing bool) {
 		s.createNamespace()
 		s.webhook("configmaps", configMap("sample", ""), func(object map[string]any) verdict {

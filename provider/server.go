@@ -104,6 +104,9 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 	if err := s.usePlannedArguments(request); err != nil {
 		return &tfprotov5.ApplyResourceChangeResponse{NewState: request.PriorState, Diagnostics: errorDiagnostics("The profile could not be applied", err.Error())}, nil
 	}
+	if state, err := s.decode(request.PriorState); err == nil {
+		takeSafeguard(state) // It is about to be in the state.
+	}
 	var result destroyResult
 	response, err := s.GRPCProviderServer.ApplyResourceChange(context.WithValue(ctx, destroyResultKey{}, &result), request)
 	if err != nil {
