@@ -70,7 +70,9 @@ func (s *Server) recordPlan(request *tfprotov5.PlanResourceChangeRequest, respon
 		response.PlannedPrivate = withPrivate(response.PlannedPrivate, writeOnlyKey, "set")
 	}
 	if computed == nil {
-		return nil
+		// With a write-only value, the SDK rebuilds the state even if nothing has changed.
+		response.PlannedState, err = s.withBlocksOf(request.PriorState, response.PlannedState)
+		return err
 	}
 	attributes := storedArguments(config)
 	maps.Copy(attributes, computed)
