@@ -15,7 +15,7 @@ import (
 )
 
 // gcPercent trades memory for time: most runs are short, and spend much of it on the collector.
-const gcPercent = 250
+const gcPercent = 200
 
 func main() {
 	debugServer := flag.Bool("debug-server", false, "run by hand, and print the TF_REATTACH_PROVIDERS that makes Terraform use this process")

@@ -275,3 +275,10 @@ data: {token: {{ .Values.token | default (randAlphaNum 16) }}}`})
 	s.is("configmap/a", ".data.token", token)
 	s.says(s.get("configmap/a", ".metadata.annotations.kubeapply/generated"), "data.token")
 }
+
+func TestAChartWithAWriteOnlyValueSettles(t *testing.T) {
+	s := newScene(t)
+	s.chart(`sensitive_values_wo = yamlencode({ password = "hunter2" })`, check.Files{"templates/a.yaml": secret("a", "k: {{ .Values.password }} ")})
+	check.Lacks(t, s.converge().diffs(), "hunter2", encode("hunter2"))
+	s.is("secret/a", ".data.k", encode("hunter2"))
+}

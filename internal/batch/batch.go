@@ -5,14 +5,22 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Progress is told how far a step has come, from many goroutines. It may be nil.
 type Progress func(step string, done, total int)
 
-// Each calls do for all items in parallel, and joins their distinct errors. It does not limit the
-// goroutines: the limit is on requests, so that objects that wait for a webhook cannot hold up the
-// object that provides it.
+const (
+	// usualGoroutines is well above the requests in flight. Ten thousand stacks would cost more memory
+	// than the objects do.
+	usualGoroutines = 256
+	// stall is how long Each waits for one of those to finish before it starts all the others. Items
+	// that wait for a webhook must not hold up the item that provides it.
+	stall = time.Second
+)
+
+// Each calls do for all items in parallel, and joins their distinct errors.
 func Each[T any](items []T, do func(T) error) error {
 	return EachWithProgress(nil, "", items, do)
 }
@@ -22,9 +30,18 @@ func EachWithProgress[T any](progress Progress, step string, items []T, do func(
 	errs := make([]error, len(items))
 	var group sync.WaitGroup
 	var done atomic.Int64
+	finished, stalled := make(chan struct{}, len(items)), false
 	for i, item := range items {
+		if i >= usualGoroutines && !stalled {
+			select {
+			case <-finished:
+			case <-time.After(stall):
+				stalled = true
+			}
+		}
 		group.Go(func() {
 			errs[i] = do(item)
+			finished <- struct{}{}
 			if progress != nil {
 				progress(step, int(done.Add(1)), len(items))
 			}
