@@ -48,7 +48,8 @@ type Waiter struct {
 	manifests []map[string]any
 
 	readyConditions memo[string, waitfor.Condition]
-	// lateClasses says which StorageClasses bind late. A class may yet come, so it holds for one round.
+	// lateClasses says which StorageClasses bind a claim only when a pod uses it. It is cleared in each
+	// round, since a missing class may be created during the wait.
 	lateClasses memo[string, bool]
 
 	mu   sync.Mutex
@@ -95,9 +96,10 @@ const requestsPerStep = 20
 
 var errFailed = errors.New("an object has failed")
 
-// round reads objects in steps, and returns those that are not ready. All must be ready in the
-// end, so unless it is to be complete, it stops at the first step that finds one that is not. The
-// next round starts with the objects that this one has not reached.
+// round reads objects in steps, and returns those that are not known to be ready. Unless complete is
+// set, it stops after the first step that finds an object that is not ready, since the wait must go on
+// anyway. The objects that it has not reached come first in the result, so the next round starts with
+// them.
 func (w *Waiter) round(ctx context.Context, pending []*Object, complete bool, waited time.Duration) ([]*Object, error) {
 	w.lateClasses.forget()
 	requests := batch.GroupBy(pending, func(o *Object) manifest.ID {

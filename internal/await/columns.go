@@ -33,7 +33,8 @@ func (w *Waiter) readyCondition(ctx context.Context, id manifest.ID) (waitfor.Co
 	})
 }
 
-// columns returns a text for each printer column of a kind, which ends with its path if that can be known.
+// columns maps the name of each of a kind's printer columns to its JSONPath. If the CRD may not be
+// read, it gives the column's description instead, which by default ends with the path.
 func (w *Waiter) columns(ctx context.Context, id manifest.ID) (map[string]string, error) {
 	r, err := w.client.ResourceInAnyVersion(ctx, id)
 	if err != nil {

@@ -32,7 +32,8 @@ type Declared struct {
 
 	renderer renderer
 	settler  settle.Chart
-	// templated are those of Objects that every render has to produce again.
+	// templated holds the leading part of Objects that came from the templates. Every later render has to
+	// produce these objects again.
 	templated []*manifest.Object
 }
 
@@ -130,8 +131,8 @@ func (d *Declared) withOwnCRDs(ctx context.Context, others []*manifest.Object, e
 	return d, ctx.Err()
 }
 
-// addMissing adds some objects, with their files, unless it has them. Two subcharts may bring the
-// same CRD.
+// addMissing adds the wanted objects of an output, with their files. It skips those that d already
+// has, since two subcharts may bring the same CRD.
 func (d *Declared) addMissing(from output, wanted func(*manifest.Object) bool) {
 	for _, object := range from.objects {
 		if !wanted(object) || slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool { return settle.Identity(o) == settle.Identity(object) }) {
@@ -208,9 +209,9 @@ func (d *Declared) VersionsSince(ctx context.Context, since time.Time) (versions
 	return versions
 }
 
-// Settle returns the objects with the values that they generate and look up. It needs a cluster.
-// Generate is as in settle.Options.
-// censor is given each error of a render, and keeps write-only values out of it.
+// Settle returns the objects with the values that they generate and look up. Without a cluster, it
+// returns them as declared. generate sets settle.Options.Generate. censor is given each error of a
+// render, and must keep write-only values out of it.
 func (d *Declared) Settle(ctx context.Context, generate bool, censor func(error) error) (*settle.Outcome, error) {
 	if d.settler.Live == nil || !d.Generates && !d.LooksUp {
 		return d.settler.Unchanged(d.Objects), nil

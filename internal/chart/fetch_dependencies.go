@@ -78,7 +78,8 @@ func (f fetcher) localDependency(ctx context.Context, ref Reference, dir, bounda
 	return fetched, nil
 }
 
-// missingDependencies goes by name alone, as Helm does.
+// missingDependencies returns the dependencies in Chart.yaml that are not in charts/. Like Helm, it
+// compares names and ignores versions.
 func missingDependencies(parent *helmchart.Chart) (missing []*helmchart.Dependency) {
 	for _, dependency := range parent.Metadata.Dependencies {
 		if !slices.ContainsFunc(parent.Dependencies(), func(c *helmchart.Chart) bool { return c.Name() == dependency.Name }) {

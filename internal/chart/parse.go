@@ -67,7 +67,8 @@ func (c *Chart) readFile(file rendered) (output, error) {
 	var kept []string
 	var errs []error
 	for i, document := range documents {
-		// The newlines at the end belong to a block scalar there. These are the ones that Helm leaves.
+		// If a document ends in a block scalar, its trailing newlines are part of the value. So the document
+		// is trimmed exactly as Helm trims it.
 		if i < len(documents)-1 {
 			document = strings.TrimSpace(document)
 		}
@@ -106,8 +107,8 @@ func isKept(object *manifest.Object) bool {
 }
 
 func parseDocument(name, document string) ([]*manifest.Object, error) {
-	// The lines of the output are not those of the template. With these, an error names no line and
-	// shows the output around it instead.
+	// Line numbers in the output do not match those in the template. Setting Lines to {0} makes an error
+	// show the surrounding output instead of a line number.
 	text := manifest.Text{Name: name, Data: []byte(document), Lines: []int{0}}
 	objects, err := manifest.Parse(text)
 	if err == nil {

@@ -76,7 +76,8 @@ func (r renderer) execute(ctx context.Context, top common.Values, funcs template
 	}
 }
 
-// placeOf returns what messages call a file that Helm names from the chart's own name on.
+// placeOf returns the name by which messages refer to a file. fullName is Helm's name for the file,
+// which starts with the chart's name.
 func (c *Chart) placeOf(fullName string) string {
 	return c.place(strings.TrimPrefix(fullName, c.fetched.Chart.Name()+"/"))
 }
@@ -121,8 +122,9 @@ func (r renderer) crds() (output, error) {
 	return r.read(texts, false)
 }
 
-// leavesOut reports whether an object is a hook that is never run here. Those of a deletion stay,
-// so that the user can be told of them.
+// leavesOut reports whether an object is a hook to drop, because hooks are skipped or no apply runs
+// its events. Unless hooks are skipped, delete hooks are kept so that the user can be told that they
+// will not run.
 func (c *Chart) leavesOut(object *manifest.Object) bool {
 	if !release.IsHook(object) {
 		return false

@@ -38,8 +38,8 @@ func (d *Declared) Upgrade(ctx context.Context, installed *settle.Outcome) *Upgr
 	return &Upgrade{installed: installed, apiVersions: d.renderer.apiVersions, skipped: d.unrelatedToHooks(ctx, installed)}
 }
 
-// unrelatedToHooks returns the templates that an upgrade can do without, which are nearly all of a
-// large chart. It returns none unless the rest renders just as it did among them.
+// unrelatedToHooks returns the templates that the render of an upgrade can skip, which in a large
+// chart is nearly all of them. It returns none if skipping them changes the output of the others.
 func (d *Declared) unrelatedToHooks(ctx context.Context, installed *settle.Outcome) map[string]bool {
 	r := d.renderer
 	needed := map[string]bool{}
@@ -57,7 +57,8 @@ func (d *Declared) unrelatedToHooks(ctx context.Context, installed *settle.Outco
 		}
 		return true
 	})
-	// What is left can be run by any template, and so could give any of them a hook.
+	// Only helpers, files and values are left in shared. Any template can run those, so if they test for
+	// an upgrade, no template is safe to skip.
 	if mentions(shared, r.values, upgradeWords...) {
 		return nil
 	}
@@ -74,7 +75,8 @@ func (d *Declared) unrelatedToHooks(ctx context.Context, installed *settle.Outco
 	return skipped
 }
 
-// declareUpgrade renders the whole chart only if the hooks turn out to include a skipped template.
+// declareUpgrade renders the chart as an upgrade, without the skipped templates. If that fails, as it
+// does when a hook includes one of them, it renders the whole chart.
 func (r renderer) declareUpgrade(ctx context.Context, upgrade *Upgrade) (*Declared, error) {
 	r.upgrade, r.apiVersions = true, upgrade.apiVersions
 	short := r

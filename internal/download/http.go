@@ -106,7 +106,7 @@ func verify(data []byte, want digest.Digest) error {
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
-	// It would tell the next host the query of the last address.
+	// The Referer header would give the next host the previous address's query, which may hold a token.
 	next.Header.Del("Referer")
 	if len(via) >= mostRedirects {
 		return fmt.Errorf("the server redirected %d times", len(via))

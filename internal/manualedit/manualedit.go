@@ -125,8 +125,9 @@ func overlap(ignored tree.Path, path fieldpath.Path) bool {
 	return true
 }
 
-// mayBe errs towards yes. managedFields names an item by its key, so it does not tell which item has
-// a position, or a value in another field.
+// mayBe reports whether a step of an ignored path could refer to an element. It says yes when in
+// doubt: managedFields names a list's item only by its key, so a step that selects by position or by
+// another field cannot be ruled out.
 func mayBe(step tree.Step, element fieldpath.PathElement) bool {
 	if element.FieldName != nil {
 		return step == tree.Step{Key: *element.FieldName}

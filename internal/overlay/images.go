@@ -111,8 +111,8 @@ func (m *images) visit(value any, field string) {
 	}
 }
 
-// unused does not mention an idle prefix if another key has matched: a mirror usually lists more
-// registries than one profile uses.
+// unused returns a warning for each key that matched no image. It leaves out an unmatched prefix if
+// another key has matched, since a mirror usually lists more registries than one profile uses.
 func (m *images) unused() (warnings []string) {
 	for _, key := range m.keys {
 		if !m.used[key] && (!isPrefix(key) || m.sawImage && len(m.used) == 0) {

@@ -71,7 +71,8 @@ func applyOperations(operations jsonpatch.Patch, content map[string]any) (map[st
 	return patched, err
 }
 
-// exists is needed because the library lets a replace add a key, which would hide a misspelt path.
+// exists reports whether an object has a value at a path. The library lets a replace add a key, so
+// without this check a misspelt path would go unnoticed.
 func exists(object []byte, path string) bool {
 	encoded, _ := json.Marshal([]map[string]string{{"op": "remove", "path": path}}) // Strings always encode.
 	removal, err := jsonpatch.DecodePatch(encoded)

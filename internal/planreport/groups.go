@@ -63,7 +63,7 @@ func groupBy(objects []Object, key func(Object) string) [][]Object {
 	return groups
 }
 
-// edit is the same for objects that change in the same way.
+// edit returns a key that is equal for objects that change in the same way.
 func (o Object) edit() string {
 	if o.isCut() {
 		return o.identity
@@ -72,7 +72,7 @@ func (o Object) edit() string {
 	return fmt.Sprintf("%q", [][]string{{o.Action, o.Detail}, removed, added})
 }
 
-// editOrCreate is edit, except that all creates count as one.
+// editOrCreate returns the same key as edit, except that it groups creates by their Detail alone.
 func (o Object) editOrCreate() string {
 	if o.Action == actionCreate {
 		return o.Detail

@@ -115,7 +115,8 @@ var backticks = regexp.MustCompile("`+")
 // mostBackticks is well below the length at which Markdown parsers stop counting a delimiter.
 const mostBackticks = 20
 
-// delimit returns a text with a run of backticks that is longer than any in it.
+// delimit returns the text with overlong runs of backticks spelled out, and a delimiter that is longer
+// than any run left in it, so that the text cannot end its own code span or block.
 func delimit(text string, shortest int) (safe, delimiter string) {
 	safe = backticks.ReplaceAllStringFunc(text, func(run string) string {
 		if len(run) > mostBackticks {

@@ -70,7 +70,8 @@ func (p Path) Text(object map[string]any) string {
 	return fill(p.template, object)
 }
 
-// fill returns "" for an error, since a list item that is missing may yet come.
+// fill runs a template on an object. It returns "" on an error, since the cause may be a list item
+// that does not exist yet.
 func fill(template string, object map[string]any) string {
 	var value strings.Builder
 	if path := jsonpath.New("").AllowMissingKeys(true); path.Parse(template) != nil || path.Execute(&value, object) != nil {

@@ -15,8 +15,9 @@ import (
 // is kept on the live object, beside the field, and never reaches a plan or the state.
 type digest struct {
 	plain string
-	// slow is for an object that write-only values reach. The text may then hold one, and has to
-	// follow it. Guessing it from this digest is as hard as guessing a password from its hash.
+	// slow is used for an object that write-only values reach. The text may then contain such a value, and
+	// the digest must change when the value does. A slow, salted hash makes the value as hard to guess as
+	// a password is from its hash.
 	slow func() string
 }
 
@@ -33,8 +34,9 @@ func digestOf(text any, salt string) digest {
 	})}
 }
 
-// matches goes by the form of the recorded digest, so that adding a first write-only value to an
-// object does not make its generated fields look changed.
+// matches reports whether a recorded digest is that of the same text. It compares in whichever form
+// was recorded, so that adding a first write-only value to an object does not make its generated
+// fields look changed.
 func (d digest) matches(recorded string) bool {
 	if strings.HasPrefix(recorded, slowPrefix) {
 		return recorded == d.slow()

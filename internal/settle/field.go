@@ -146,8 +146,9 @@ func (f *field) isChecksum() bool {
 	return f.pattern == nil && (strings.Contains(f.path, "metadata.annotations") || strings.Contains(f.path, "metadata.labels"))
 }
 
-// leads reports whether other fields must change with this one when it needs a new value. A hook,
-// and a Job that has removed itself, are missing in every plan, and must not renew anything.
+// leads reports whether the field's need for a new value may force other fields to change too. That is
+// not so for a hook or a Job that has removed itself: they are missing in every plan, and would renew
+// values each time. Nor is it so for a checksum, or in the render of an upgrade.
 func (r *round) leads(f *field) bool {
 	it := f.item
 	finished := it.live == nil && it.declared.ID.GroupKind() == "Job.batch" && tree.Get(it.content, "spec", "ttlSecondsAfterFinished") != nil

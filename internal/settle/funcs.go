@@ -22,8 +22,8 @@ type call struct {
 	results []any
 }
 
-// A source decides what the generator returns that is called index-th in a render. generate runs
-// the real function.
+// A source decides what a call of a generator returns. index is the position of the call in the
+// render, and generate runs the real function.
 type source func(index int, c call, generate func() ([]any, error)) ([]any, error)
 
 // constants is the source whose results depend on the arguments alone.

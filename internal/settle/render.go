@@ -77,8 +77,8 @@ func lookupResult(id manifest.ID, found []map[string]any) map[string]any {
 	return tree.MapValues(result, func(value any) any { return value })
 }
 
-// safely is run with an error that quotes nothing that was looked up or generated. An error is
-// safe if a render that has no such values gives the very same one.
+// safely renders as run does, but its error quotes nothing that was looked up or generated. It keeps
+// the original error only if a render without such values fails with the very same one.
 func (render Render) safely(ctx context.Context, view View, from source) (*rendering, error) {
 	r, err := render.run(ctx, view, from)
 	if err == nil || IsReadError(err) || ctx.Err() != nil {

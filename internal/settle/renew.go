@@ -102,8 +102,9 @@ func (n *renewal) noteEffects(changed result, render *rendering) {
 	}
 }
 
-// holders returns the field from which each result is read. A Secret is written before what uses it,
-// and a text that is nothing but the result cannot have escaped it, so those are trusted most.
+// holders returns the field from which each result is read. Where several fields hold a result, it
+// prefers a Secret, which is written before the objects that use it. Next it prefers a field that
+// holds nothing but the result, since no template can have quoted or escaped the value there.
 func (n *renewal) holders() map[result]*field {
 	rank := func(f *field) int {
 		return slices.Index([]bool{f.item.isHook() || f.frozen, !f.kept, !f.inSecret(), !f.pattern.isBare(), true}, true)
@@ -119,8 +120,9 @@ func (n *renewal) holders() map[result]*field {
 	return holders
 }
 
-// spread repeats three rules until nothing changes. A call is made anew if a result of it is needed
-// that no live field holds. So is a call that takes a new result. A field that uses one is written.
+// spread applies three rules until nothing changes. A call is made anew if one of its results is
+// needed and no live field holds it. A call is also made anew if it takes a new result as an argument.
+// A field that uses a new result is written.
 func (n *renewal) spread() {
 	for _, f := range n.fields {
 		// Deleting a Secret is the way to replace its values, even if copies of them exist.
@@ -183,8 +185,9 @@ func isReference(path string) bool {
 	})
 }
 
-// realign computes again each field whose results are all known, some of them from other fields. It
-// comes out as it is, unless an apply has written those fields and failed before this one.
+// realign repairs fields that share a value after an apply has written only some of them. It computes
+// a field again if all of its results are known and some are read from other fields. A field that
+// already agrees with those keeps the same value.
 func (n *renewal) realign() {
 	holders := n.holders()
 	for _, f := range n.fields {

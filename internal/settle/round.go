@@ -155,8 +155,9 @@ func outline(hook *manifest.Object) *manifest.Object {
 	return &manifest.Object{ID: hook.ID, Origin: hook.Origin, Directives: hook.Directives, Content: content}
 }
 
-// createOnly returns the item for an object that the chart renders only while it does not exist.
-// It gets its live values, so that no stand-in could be written should it vanish meanwhile.
+// createOnly returns the item for an object that the chart renders only while it does not exist. The
+// item takes the live object's values, so that they are written in place of the stand-ins if the
+// object is deleted before the apply.
 func (r *round) createOnly(ctx context.Context, object *manifest.Object) (*item, error) {
 	var live map[string]any
 	var err error
@@ -178,8 +179,9 @@ func (r *round) createOnly(ctx context.Context, object *manifest.Object) (*item,
 	return &item{declared: object, index: -1, content: content, createOnly: true}, nil
 }
 
-// takeHooks replaces this round's hooks by those of the first round, since hooks look up the cluster
-// as it is before the apply. Only where they had to generate a value do they take this round's.
+// takeHooks replaces this round's hooks by those of the first round, since hooks must look up the
+// cluster as it is before the apply. Their generated fields still take this round's values, so that
+// they agree with the other objects.
 func (r *round) takeHooks(first *round) {
 	later := map[*manifest.Object]map[string]any{}
 	r.items = slices.DeleteFunc(r.items, func(it *item) bool {

@@ -47,9 +47,9 @@ func (c Chart) Declare(ctx context.Context) (Declaration, error) {
 	return Declaration{Objects: r.objects, Generates: len(r.calls) > 0, LooksUp: len(r.queries) > 0}, err
 }
 
-// declareWithCluster is for a chart that fails unless its lookups find something. They then find
-// the objects without their values. The chart's own objects stay hidden from an install, so that
-// the result is the same before and after the first apply.
+// declareWithCluster renders a chart that fails unless its lookups find something. The lookups see the
+// live objects with their texts replaced, so that no secret is declared. An install does not see the
+// chart's own objects, so that the result is the same before and after the first apply.
 func (c Chart) declareWithCluster(ctx context.Context, emptyErr error) (*rendering, error) {
 	r, err := c.Render.safely(ctx, c.lookups(), constants)
 	if err != nil {

@@ -35,8 +35,8 @@ func (v View) get(ctx context.Context, id manifest.ID) (map[string]any, error) {
 	return found[0], err
 }
 
-// names reports whether a query asks for an object whose namespace, if it has none written, is
-// either absent or the given one.
+// names reports whether a query matches an object. An empty name or namespace in the query matches
+// any. An object that has no namespace is taken to be in the given one.
 func names(query, object manifest.ID, namespace string) bool {
 	return query.Group == object.Group && query.Kind == object.Kind && (query.Name == "" || query.Name == object.Name) &&
 		(query.Namespace == "" || query.Namespace == cmp.Or(object.Namespace, namespace))

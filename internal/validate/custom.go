@@ -145,7 +145,8 @@ func (d *definition) check(ctx context.Context, o *manifest.Object, content map[
 	return append(findings, wordErrors(o, errs)...)
 }
 
-// breaksRules is true of the errors after which a CRD's rules would fail for no reason of their own.
+// breaksRules reports whether an error would make the CRD's CEL rules fail as well. The rules are then
+// skipped, since their failures would only repeat that error.
 func breaksRules(err *field.Error) bool {
 	return slices.Contains([]field.ErrorType{
 		field.ErrorTypeRequired, field.ErrorTypeTypeInvalid, field.ErrorTypeNotSupported, field.ErrorTypeTooLong, field.ErrorTypeTooMany,

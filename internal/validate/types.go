@@ -115,7 +115,7 @@ func wrongType(at *field.Path, value any, t reflect.Type) finding {
 	_, isText := value.(string)
 	switch {
 	case isText && isScalar(t) && (t.Kind() == reflect.Struct || t.Kind() == reflect.Slice):
-		// The type is written as a string, only not as this one.
+		// A string is the right type here, but this one has the wrong format.
 	case t.Kind() == reflect.String && isScalar(reflect.TypeOf(value)):
 		text += ", not " + got + "; quote it"
 	case want != got:

@@ -154,7 +154,8 @@ func (u usage) visitPipe(pipe *parse.PipeNode, in scope) {
 			if isTop && slices.ContainsFunc(pipe.Cmds, printsWhole) && function != "include" {
 				u.whole[parameters] = true
 			}
-			// A map in which a fixed key is looked up is not used as a whole, nor is one that a mere word names.
+			// Looking up a fixed key in a map does not use the whole map. Neither does a string that only happens
+			// to equal the map's name.
 			isWord := arg.Type() == parse.NodeString && !takesKeys
 			u.visit(arg, scope{dotIsTop: in.dotIsTop, tested: in.tested && keepsTruth || looksUp && arg == others[0] || isWord})
 		}
