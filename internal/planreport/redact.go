@@ -29,10 +29,16 @@ func redactor(secrets []string) *strings.Replacer {
 		if len(strings.TrimSpace(secret)) < shortestSecret {
 			continue
 		}
+		// A diff indents each line, so a secret of several lines never appears whole.
+		for line := range strings.Lines(secret) {
+			if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+				texts = append(texts, line)
+			}
+		}
 		quoted := strconv.Quote(secret)
 		for _, form := range []string{strings.TrimSpace(secret), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))} {
 			texts = append(texts, form)
-			// A diff indents the lines of a long secret, and may cut them.
+			// A diff may cut a long line.
 			for _, word := range encoded.FindAllString(form, -1) {
 				texts = append(texts, word)
 				for ; len(word) >= pieceLength; word = word[pieceLength:] {

@@ -200,6 +200,14 @@ func TestTextFromThePlanIsNeverMarkup(t *testing.T) {
 	}
 }
 
+func TestEachLineOfASecretIsMasked(t *testing.T) {
+	p := update("shop")
+	add(p, "v1.ConfigMap.a.b", "update: data.login", "", "login: |\n  user=bob\n  password=hunter22")
+	text := report(t, []string{"user=bob\npassword=hunter22\n"}, p).Text()
+	check.Contains(t, text, "+login: |")
+	check.Lacks(t, text, "hunter22")
+}
+
 func TestThePlansSecretsAreMaskedInEveryFormat(t *testing.T) {
 	const password = `hunter"2`
 	token := strings.Repeat("LONGTOKEN0", 60)
