@@ -84,9 +84,21 @@ func TestAQuotaCanBeRaisedAndUsedInOneApply(t *testing.T) {
 	s.converge()
 }
 
+// awaitQuota returns once the quota's status has the namespace's true number of ConfigMaps. The
+// controller counts from a cache, so it can miss one that is created at the same moment as the quota,
+// such as kube-root-ca.crt, and it counts again only minutes later. This then corrects the status.
 func (s *scene) awaitQuota(used string) {
 	s.Helper()
-	check.Eventually(s, "the quota is counted", func() bool { return s.get("quota/limit", ".status.used.configmaps") == used })
+	check.Eventually(s, "the quota is counted", func() bool {
+		if s.get("quota/limit", ".status.used.configmaps") == used {
+			return true
+		}
+		if fmt.Sprint(len(strings.Fields(s.kubectl("get", "configmaps", "--output=name")))) == used {
+			status := fmt.Sprintf(`{"status": {"hard": %s, "used": {"configmaps": %q}}}`, s.get("quota/limit", ".spec.hard"), used)
+			s.patch("quota/limit", status, "--subresource=status")
+		}
+		return false
+	})
 }
 
 func TestOneProfileDeclaresTheNamespaceThatAnotherCreates(t *testing.T) {
