@@ -10,8 +10,8 @@ import (
 )
 
 type configuration struct {
-	Providers map[string]providerBlock `json:"provider_config"`
-	Root      moduleConfig             `json:"root_module"`
+	Providers map[string]*providerBlock `json:"provider_config"`
+	Root      moduleConfig              `json:"root_module"`
 }
 
 type providerBlock struct {
@@ -21,8 +21,13 @@ type providerBlock struct {
 
 type moduleConfig struct {
 	Resources []resourceConfig
-	Variables map[string]struct{ Default any }
+	Variables map[string]variableConfig
 	Calls     map[string]moduleCall `json:"module_calls"`
+}
+
+type variableConfig struct {
+	Default   any
+	Sensitive bool
 }
 
 type moduleCall struct {
@@ -34,6 +39,11 @@ type resourceConfig struct {
 	Address     string
 	Provider    string `json:"provider_config_key"`
 	Expressions map[string]json.RawMessage
+}
+
+type expression struct {
+	Constant   any `json:"constant_value"`
+	References []string
 }
 
 var (
@@ -51,14 +61,28 @@ func (c configuration) callsTo(address string) (calls []moduleCall, rest string)
 	return calls, strings.Join(parts, ".")
 }
 
-func (c configuration) resource(address string) *resourceConfig {
+// resource returns the zero value if the file lacks the block, as a state does.
+func (c configuration) resource(address string) resourceConfig {
 	calls, name := c.callsTo(address)
 	for _, r := range calls[len(calls)-1].Module.Resources {
 		if r.Address == name {
-			return &r
+			return r
 		}
 	}
-	return nil
+	return resourceConfig{}
+}
+
+// providerOf returns the block that configures a resource's provider. It is nil in a state, and for a
+// resource that has been removed from the configuration.
+func (c configuration) providerOf(address string) *providerBlock {
+	return c.Providers[c.resource(address).Provider]
+}
+
+// forbidsDeletes trusts only a constant. The file names the variables of an expression, and so does
+// not tell var.protect from !var.protect.
+func (b *providerBlock) forbidsDeletes() bool {
+	var allow expression
+	return b != nil && json.Unmarshal(b.Expressions["allow_deletes"], &allow) == nil && allow.Constant == false
 }
 
 // Argument is one argument of a provider block.
@@ -75,12 +99,12 @@ func (p *Profile) ProviderArgument(name string) Argument {
 	if p.provider == nil {
 		return Argument{}
 	}
-	expression, isSet := p.provider.Expressions[name]
+	encoded, isSet := p.provider.Expressions[name]
 	if !isSet {
 		return Argument{Found: true}
 	}
 	calls, _ := p.file.Configuration.callsTo(p.provider.Module)
-	value, from := p.file.evaluate(expression, calls)
+	value, from := p.file.evaluate(encoded, calls)
 	switch value := value.(type) {
 	case string:
 		return Argument{Found: true, Value: value, Variable: from}
@@ -93,16 +117,13 @@ func (p *Profile) ProviderArgument(name string) Argument {
 // evaluate knows constants and variables, in the module that the last call makes. It returns nil
 // for anything else.
 func (f *File) evaluate(encoded json.RawMessage, calls []moduleCall) (value any, reference string) {
-	var expression struct {
-		Constant   any `json:"constant_value"`
-		References []string
-	}
-	if json.Unmarshal(encoded, &expression) != nil || len(expression.References) == 0 {
-		return expression.Constant, ""
+	var e expression
+	if json.Unmarshal(encoded, &e) != nil || len(e.References) == 0 {
+		return e.Constant, ""
 	}
 	// A reference to var.a.b is listed together with var.a.
-	reference = expression.References[0]
-	for _, other := range expression.References {
+	reference = e.References[0]
+	for _, other := range e.References {
 		if !variable.MatchString(other) || !strings.HasPrefix(reference+".", other+".") {
 			return nil, ""
 		}

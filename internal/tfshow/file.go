@@ -20,20 +20,15 @@ const resourceType = "kubeapply_profile"
 var ErrFailedPlan = errors.New("the plan failed, and Terraform keeps no arguments of a profile that it could not plan; " +
 	"plan again with paused = true in that profile, which then is not expanded")
 
-// File is the part of that output that matters here. Only a plan has the configuration.
+// File is the part of that output that matters here.
 type File struct {
 	FormatVersion string `json:"format_version"`
-	Errored       bool
+	// Values is the state. A plan has all the other fields instead.
 	Values        values
-	PlannedValues values `json:"planned_values"`
-	Changes       []struct {
-		Address, Deposed string
-		Change           struct {
-			Before json.RawMessage
-			// Unknown mirrors the resource, with true for each value that is not known yet.
-			Unknown map[string]any `json:"after_unknown"`
-		}
-	} `json:"resource_changes"`
+	Errored       bool
+	PlannedValues *values                 `json:"planned_values"`
+	PriorState    struct{ Values values } `json:"prior_state"`
+	Changes       []resourceChange        `json:"resource_changes"`
 	Variables     map[string]struct{ Value any }
 	Configuration configuration
 }
@@ -47,10 +42,32 @@ type module struct {
 	Children  []module `json:"child_modules"`
 }
 
+// resources returns those of the module and of all modules in it.
+func (m module) resources() []resource {
+	all := slices.Clone(m.Resources)
+	for _, child := range m.Children {
+		all = append(all, child.resources()...)
+	}
+	return all
+}
+
 type resource struct {
 	Address, Mode, Type string
 	Deposed             string `json:"deposed_key"`
 	Values              json.RawMessage
+	Sensitive           any `json:"sensitive_values"`
+}
+
+type resourceChange struct {
+	Address, Mode, Type, Deposed string
+	Change                       struct {
+		Actions       []string
+		Before, After json.RawMessage
+		// These mirror the resource, with true for each value that is sensitive, or not known yet.
+		BeforeSensitive any `json:"before_sensitive"`
+		AfterSensitive  any `json:"after_sensitive"`
+		AfterUnknown    any `json:"after_unknown"`
+	}
 }
 
 // Profile is the arguments of a kubeapply_profile, as Terraform has evaluated them.
@@ -99,13 +116,10 @@ func Read(name string) (*File, error) {
 
 func (f *File) profiles() map[string]resource {
 	found := map[string]resource{}
-	for modules := []module{f.Values.Root, f.PlannedValues.Root}; len(modules) > 0; {
-		for _, r := range modules[0].Resources {
-			if r.Type == resourceType && r.Mode == "managed" && r.Deposed == "" {
-				found[r.Address] = r
-			}
+	for _, r := range cmp.Or(f.PlannedValues, &f.Values).Root.resources() {
+		if r.Type == resourceType && r.Mode == "managed" && r.Deposed == "" {
+			found[r.Address] = r
 		}
-		modules = append(modules[1:], modules[0].Children...)
 	}
 	return found
 }
@@ -123,7 +137,8 @@ func (f *File) Profile(address string) (*Profile, error) {
 	} else if !ok {
 		return nil, fmt.Errorf("there is no profile %s; it has: %s", address, cmp.Or(strings.Join(f.Addresses(), ", "), "none"))
 	}
-	p := &Profile{file: f, NoDeletes: f.forbidsDeletes(address)}
+	provider := f.Configuration.providerOf(address)
+	p := &Profile{file: f, provider: provider, NoDeletes: provider.forbidsDeletes()}
 	if err := json.Unmarshal(r.Values, p); err != nil {
 		return nil, fmt.Errorf("%s: %w", address, err)
 	}
@@ -136,17 +151,13 @@ func (f *File) Profile(address string) (*Profile, error) {
 			return nil, fmt.Errorf("%s: %w", address, err)
 		}
 		p.Inventory = before.Inventory
+		unknown, _ := change.Change.AfterUnknown.(map[string]any)
 		for _, name := range []string{"source", "manifests", "exclude", "template_paths", "namespace", "values", "parameters", "set", "patch", "images", "labels", "chart"} {
-			p.Missing = append(p.Missing, unknownIn(name, change.Change.Unknown[name])...)
+			p.Missing = append(p.Missing, unknownIn(name, unknown[name])...)
 		}
 	}
-	if declared := f.Configuration.resource(address); declared != nil {
-		if block, ok := f.Configuration.Providers[declared.Provider]; ok {
-			p.provider = &block
-		}
-		if declared.Expressions["sensitive_values_wo"] != nil {
-			p.Missing = append(p.Missing, "sensitive_values_wo")
-		}
+	if f.Configuration.resource(address).Expressions["sensitive_values_wo"] != nil {
+		p.Missing = append(p.Missing, "sensitive_values_wo")
 	}
 	return p, nil
 }

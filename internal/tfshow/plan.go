@@ -40,29 +40,6 @@ type Attributes struct {
 	Inventory                string
 	DeletionPolicy           string `json:"deletion_policy"`
 	NoDiff                   bool   `json:"no_diff"`
-	Paused                   bool
-}
-
-type planFile struct {
-	File
-	// These two hide the fields of File. Only a plan has the first.
-	PlannedValues *struct{}        `json:"planned_values"`
-	Changes       []resourceChange `json:"resource_changes"`
-	PriorState    struct {
-		Values struct {
-			Root stateModule `json:"root_module"`
-		}
-	} `json:"prior_state"`
-}
-
-type resourceChange struct {
-	Address, Mode, Type, Deposed string
-	Change                       struct {
-		Actions         []string
-		Before, After   json.RawMessage
-		BeforeSensitive any `json:"before_sensitive"`
-		AfterSensitive  any `json:"after_sensitive"`
-	}
 }
 
 // ReadPlan parses the output of `terraform show -json PLAN`.
@@ -74,9 +51,8 @@ func ReadPlan(input io.Reader) (*Plan, error) {
 	if len(text) > largestPlan {
 		return nil, errors.New("the plan is larger than the limit of 1 GB")
 	}
-	text = plaintext.Decode(text)
-	var file planFile
-	switch err := json.Unmarshal(text, &file); {
+	var file File
+	switch err := json.Unmarshal(plaintext.Decode(text), &file); {
 	case err != nil || file.FormatVersion == "":
 		// The parser's own message could quote a secret.
 		return nil, errors.New("this is not the output of `terraform show -json`; run that on the file that `terraform plan -out` wrote")
@@ -86,12 +62,13 @@ func ReadPlan(input io.Reader) (*Plan, error) {
 		return nil, errors.New("the plan failed, so it does not show all that would change; fix its errors and plan again")
 	}
 
-	plan := &Plan{Secrets: file.secrets(text)}
+	plan := &Plan{Secrets: file.secrets()}
 	for _, r := range file.Changes {
 		if r.Type != resourceType || r.Mode != "managed" {
 			continue
 		}
-		profile := ProfileChange{Address: r.Address, Deposed: r.Deposed != "", Actions: r.Change.Actions, NoDeletes: file.forbidsDeletes(r.Address)}
+		provider := file.Configuration.providerOf(r.Address)
+		profile := ProfileChange{Address: r.Address, Deposed: r.Deposed != "", Actions: r.Change.Actions, NoDeletes: provider.forbidsDeletes()}
 		if err := errors.Join(decode(r.Change.Before, &profile.Before), decode(r.Change.After, &profile.After)); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Address, err)
 		}
@@ -106,19 +83,4 @@ func decode(encoded json.RawMessage, into any) error {
 		return nil
 	}
 	return json.Unmarshal(encoded, into)
-}
-
-// forbidsDeletes trusts only a constant. The file names the variables of an expression, and so does
-// not tell var.protect from !var.protect. It also lacks the provider of a profile whose block has
-// been removed.
-func (f *File) forbidsDeletes(address string) bool {
-	declared := f.Configuration.resource(address)
-	if declared == nil {
-		return false
-	}
-	var expression struct {
-		Constant any `json:"constant_value"`
-	}
-	err := decode(f.Configuration.Providers[declared.Provider].Expressions["allow_deletes"], &expression)
-	return err == nil && expression.Constant == false
 }

@@ -7,42 +7,22 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
-type stateModule struct {
-	Resources []struct {
-		Type      string
-		Values    json.RawMessage
-		Sensitive any `json:"sensitive_values"`
-	}
-	Children []stateModule `json:"child_modules"`
-}
-
 // credential matches the names of providers' arguments that hold one. The file does not say which
 // arguments of a provider are sensitive.
 var credential = regexp.MustCompile(`(token|password|secret|_key|credentials|client_certificate|proxy_url)$`)
 
-// secrets returns the sensitive texts of a plan, whose whole text is given too.
-func (f *planFile) secrets(text []byte) []string {
+// secrets returns the sensitive texts of a plan.
+func (f *File) secrets() []string {
 	var found secretTexts
 	for _, r := range f.Changes {
 		found.addResource(r.Type, r.Change.Before, r.Change.BeforeSensitive)
 		found.addResource(r.Type, r.Change.After, r.Change.AfterSensitive)
 	}
 	// Data sources that have been read are only here.
-	for modules := []stateModule{f.PriorState.Values.Root}; len(modules) > 0; modules = append(modules[1:], modules[0].Children...) {
-		for _, r := range modules[0].Resources {
-			found.addResource(r.Type, r.Values, r.Sensitive)
-		}
+	for _, r := range f.PriorState.Values.Root.resources() {
+		found.addResource(r.Type, r.Values, r.Sensitive)
 	}
-
-	var declared struct {
-		Configuration struct {
-			Root struct {
-				Variables map[string]struct{ Sensitive bool }
-			} `json:"root_module"`
-		}
-	}
-	_ = json.Unmarshal(text, &declared) // The same text has been parsed already.
-	for name, variable := range declared.Configuration.Root.Variables {
+	for name, variable := range f.Configuration.Root.Variables {
 		found.add(f.Variables[name].Value, variable.Sensitive)
 	}
 	for _, provider := range f.Configuration.Providers {
@@ -53,11 +33,11 @@ func (f *planFile) secrets(text []byte) []string {
 }
 
 // addCredentials goes through a provider block, and through the blocks in it.
-func (f *planFile) addCredentials(found *secretTexts, expressions map[string]json.RawMessage, calls []moduleCall) {
-	for name, expression := range expressions {
+func (f *File) addCredentials(found *secretTexts, expressions map[string]json.RawMessage, calls []moduleCall) {
+	for name, encoded := range expressions {
 		var blocks []map[string]json.RawMessage
-		if json.Unmarshal(expression, &blocks) != nil {
-			value, _ := f.evaluate(expression, calls)
+		if json.Unmarshal(encoded, &blocks) != nil {
+			value, _ := f.evaluate(encoded, calls)
 			found.add(value, credential.MatchString(name))
 		}
 		for _, block := range blocks {
