@@ -12,7 +12,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -64,8 +63,8 @@ func (a *app) chartOver(theirs *profile.Chart) (*profile.Chart, error) {
 	return nil, nil
 }
 
-// aimChart lets a chart see the cluster, for a diff or an apply.
-func (a *app) aimChart(ctx context.Context, c *profile.Chart) error {
+// connectChart lets a chart see the cluster, for a diff or an apply.
+func (a *app) connectChart(ctx context.Context, c *profile.Chart) error {
 	if c == nil || !a.diff && !a.apply {
 		return nil
 	}
@@ -76,19 +75,6 @@ func (a *app) aimChart(ctx context.Context, c *profile.Chart) error {
 	c.Generate = a.apply
 	c.Target, err = target.ChartTarget(ctx, a.namespace, cluster.Inventory{}, 0)
 	return err
-}
-
-// chartFromTerraform returns the arguments of a profile that has a chart. Its values stay apart from
-// its parameters, which only the source's templates get.
-func chartFromTerraform(found *tfshow.Profile, theirs profile.Arguments) profile.Arguments {
-	block := found.Chart[0]
-	theirs.Source, theirs.Manifests, theirs.Exclude, theirs.TemplatePaths = found.Source, found.Manifests, found.Exclude, found.TemplatePaths
-	theirs.Overlay = overlayFromTerraform(found)
-	theirs.Chart = &profile.Chart{Arguments: chart.Arguments{
-		Reference: chart.Reference{Name: block.Name, Repository: block.Repository, Version: block.Version},
-		Release:   block.Release, APIVersions: block.APIVersions, SkipCRDs: block.SkipCRDs, SkipHooks: block.SkipHooks,
-	}}
-	return theirs
 }
 
 // declared returns the profile as it is written out and validated: with the chart's hooks, and with

@@ -129,8 +129,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-
-	if err := a.aimChart(ctx, arguments.Chart); err != nil {
+	if err := a.connectChart(ctx, arguments.Chart); err != nil {
 		return err
 	}
 

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -63,24 +62,28 @@ func (a *app) write(arguments profile.Arguments, loaded *profile.Profile) error 
 // kilobyte for each, so an object with more is written as JSON, which is YAML too.
 const mostYAMLValues = 200_000
 
-func yamlStream(objects []*manifest.Object) (string, error) {
-	var stream strings.Builder
+func encodeAll(objects []*manifest.Object, encode func(map[string]any) ([]byte, error)) (stream []byte, err error) {
 	for _, object := range objects {
 		text, err := encode(object.Content)
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", object.Origin, err)
+			return nil, fmt.Errorf("%s: %w", object.Origin, err)
 		}
-		stream.WriteString("---\n")
-		stream.Write(text)
+		stream = append(stream, text...)
 	}
-	return stream.String(), nil
+	return stream, nil
 }
 
-func encode(content map[string]any) ([]byte, error) {
-	if countValues(content) <= mostYAMLValues {
-		return yaml.Dump(content, yaml.WithV2Defaults(), yaml.WithLineWidth(-1))
+func yamlDocument(content map[string]any) ([]byte, error) {
+	if countValues(content) > mostYAMLValues {
+		text, err := json.Marshal(content)
+		return fmt.Appendf(nil, "---\n%s\n", text), err
 	}
-	text, err := json.Marshal(content)
+	text, err := yaml.Dump(content, yaml.WithV2Defaults(), yaml.WithLineWidth(-1))
+	return append([]byte("---\n"), text...), err
+}
+
+func jsonDocument(content map[string]any) ([]byte, error) {
+	text, err := json.MarshalIndent(content, "", "  ")
 	return append(text, '\n'), err
 }
 
@@ -103,14 +106,14 @@ func countValues(value any) int {
 func writeStream(objects []*manifest.Object) error {
 	terminal := cli.IsTerminal(os.Stdout)
 	for one := range slices.Chunk(objects, 1) {
-		text, err := yamlStream(one)
+		text, err := encodeAll(one, yamlDocument)
 		if err != nil {
 			return err
 		}
 		if terminal {
-			text = plaintext.Printable(text)
+			text = []byte(plaintext.Printable(string(text)))
 		}
-		if _, err := os.Stdout.WriteString(text); err != nil {
+		if _, err := os.Stdout.Write(text); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -85,8 +84,8 @@ func withoutNulls(entries map[string]*string) map[string]string {
 // replaced by its result.
 func overlaidFiles(loaded *profile.Profile) ([]expand.File, error) {
 	if loaded.Kustomized {
-		text, err := yamlStream(loaded.Objects)
-		return []expand.File{{Path: "objects.yaml", Source: "objects.yaml", Data: []byte(text), Mode: 0o644}}, err
+		text, err := encodeAll(loaded.Objects, yamlDocument)
+		return []expand.File{{Path: "objects.yaml", Source: "objects.yaml", Data: text, Mode: 0o644}}, err
 	}
 	byFile := map[string][]*manifest.Object{}
 	for _, object := range loaded.Objects {
@@ -97,15 +96,15 @@ func overlaidFiles(loaded *profile.Profile) ([]expand.File, error) {
 		if !file.Manifest || holdsExactly(file, byFile[file.Source]) {
 			continue
 		}
-		encode := yamlStream
+		encode := yamlDocument
 		if strings.EqualFold(path.Ext(file.Path), ".json") {
-			encode = jsonStream
+			encode = jsonDocument
 		}
-		text, err := encode(byFile[file.Source])
+		text, err := encodeAll(byFile[file.Source], encode)
 		if err != nil {
 			return nil, err
 		}
-		files[i].Data = []byte(text)
+		files[i].Data = text
 	}
 	return files, nil
 }
@@ -114,16 +113,4 @@ func holdsExactly(file expand.File, objects []*manifest.Object) bool {
 	written, _ := manifest.Parse(manifest.Text{Data: file.Data}) // Loading has parsed it already.
 	manifest.Sort(written)
 	return slices.EqualFunc(written, objects, func(a, b *manifest.Object) bool { return reflect.DeepEqual(a.Content, b.Content) })
-}
-
-func jsonStream(objects []*manifest.Object) (string, error) {
-	var stream strings.Builder
-	encoder := json.NewEncoder(&stream)
-	encoder.SetIndent("", "  ")
-	for _, object := range objects {
-		if err := encoder.Encode(object.Content); err != nil {
-			return "", fmt.Errorf("%s: %w", object.Origin, err)
-		}
-	}
-	return stream.String(), nil
 }

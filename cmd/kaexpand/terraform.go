@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
@@ -42,32 +44,46 @@ func (a *app) fromTerraform() (profile.Arguments, error) {
 	if len(found.Missing) > 0 {
 		a.status.Note("Warning: the file does not hold %s; give what the templates need with -f, -p or -j, and secrets with --sensitive-values", strings.Join(found.Missing, ", "))
 	}
+	return argumentsOf(found, a.terraformFile)
+}
 
-	theirs := profile.Arguments{Parameters: map[string]string{}}
-	for i, text := range found.Values {
-		theirs.Values = append(theirs.Values, profile.Text{Name: fmt.Sprintf("values[%d]", i), Value: text})
+// argumentsOf converts a profile that was found in a file.
+func argumentsOf(found *tfshow.Profile, fileName string) (profile.Arguments, error) {
+	arguments := profile.Arguments{
+		Source: found.Source, Manifests: found.Manifests, Exclude: found.Exclude, TemplatePaths: found.TemplatePaths,
+		Parameters: withoutNulls(found.Parameters), Overlay: overlayFromTerraform(found),
 	}
-	for name, value := range found.Parameters {
-		if value != nil {
-			theirs.Parameters[name] = *value
-		}
+	for i, text := range found.Values {
+		arguments.Values = append(arguments.Values, profile.Text{Name: fmt.Sprintf("values[%d]", i), Value: text})
 	}
 	for _, set := range found.Set {
-		theirs.Set = append(theirs.Set, profile.Text{Name: set.Name, Value: cmp.Or(set.Value, set.Placeholder, profile.DefaultPlaceholder)})
+		arguments.Set = append(arguments.Set, profile.Text{Name: set.Name, Value: cmp.Or(set.Value, set.Placeholder, profile.DefaultPlaceholder)})
 	}
+	// A chart's values stay apart from the parameters, which only the source's templates get.
 	if len(found.Chart) > 0 {
-		return chartFromTerraform(found, theirs), nil
+		block := found.Chart[0]
+		arguments.Chart = &profile.Chart{Arguments: chart.Arguments{
+			Reference: chart.Reference{Name: block.Name, Repository: block.Repository, Version: block.Version},
+			Release:   block.Release, APIVersions: block.APIVersions, SkipCRDs: block.SkipCRDs, SkipHooks: block.SkipHooks,
+		}}
+		return arguments, nil
 	}
-	// As one text of values, they rank below every flag.
-	merged, err := theirs.MergedParameters()
+	// Otherwise all are merged into one text of values, so that every flag wins over them.
+	merged, err := arguments.MergedParameters()
 	if err != nil {
-		return profile.Arguments{}, err
+		return arguments, err
 	}
 	text, err := json.Marshal(merged)
-	return profile.Arguments{
-		Source: found.Source, Manifests: found.Manifests, Exclude: found.Exclude, TemplatePaths: found.TemplatePaths,
-		Values: []profile.Text{{Name: a.terraformFile, Value: string(text)}}, Overlay: overlayFromTerraform(found),
-	}, err
+	arguments.Values, arguments.Parameters, arguments.Set = []profile.Text{{Name: fileName, Value: string(text)}}, nil, nil
+	return arguments, err
+}
+
+// registries returns the provider's registry blocks, if --from-terraform has a plan that shows them.
+func (a *app) registries() (registries []download.Registry) {
+	for _, r := range a.terraform.Registries() {
+		registries = append(registries, download.Registry{URL: r.URL, Username: r.Username, Password: r.Password, CACertificate: r.CACertificate})
+	}
+	return registries
 }
 
 func (a *app) takeClusterFields(found *tfshow.Profile) {
