@@ -163,6 +163,8 @@ func TestTheRecordHoldsNothingOfASecretValue(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	const held = `{spec: {a: 1, b: 1, c: 1}, metadata: {annotations: {kubeapply/profile: h, kubeapply/ignore-fields: spec.b},
   managedFields: [{manager: kubeapply, fieldsV1: {"f:spec": {"f:a": {}, "f:b": {}}}}]}}`
+	const heldSecret = `{apiVersion: v1, kind: Secret, data: {k: v}, metadata: {annotations: {kubeapply/profile: h, kubeapply/ignore-fields: stringData.k},
+  managedFields: [{manager: kubeapply, fieldsV1: {"f:data": {"f:k": {}}}}]}}`
 	for _, c := range []struct {
 		live        map[string]any
 		patch, want string
@@ -171,6 +173,7 @@ func TestWarnings(t *testing.T) {
 		{decode(t, held), "spec: {a: 2, b: 2, c: 2, d: 2}", "spec.a is also set by the profile h"},
 		{edit(t, decode(t, stock), "q", "spec: {size: 1}").Content, "spec: {size: 2}", "spec.size is patched differently by the profile q"},
 		{decode(t, "{apiVersion: v1, kind: Secret, data: {k: v, same: v}}"), "data: {k: w, same: v, new: v}", "data.k is secret"},
+		{decode(t, heldSecret), "data: {k: w}", "data.k is secret"},
 	} {
 		warnings := edit(t, c.live, "p", c.patch).Warnings
 		check.Equal(t, len(warnings), 1)

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -63,6 +64,6 @@ func (e *editor) holderSets(at fields.Path) bool {
 	if !held.Has(owned) && fields.Under(held, owned).Empty() {
 		return false
 	}
-	ignored, _ := tree.ParsePaths(manifest.Annotation(e.live, manifest.AnnotationIgnoreFields)) // Its profile has checked them.
+	ignored := kinds.IgnoredPaths(manifest.IDOf(e.live), manifest.Annotation(e.live, manifest.AnnotationIgnoreFields))
 	return !slices.ContainsFunc(ignored, func(path tree.Path) bool { return fields.At(path.Remove(e.live), owned) == nil })
 }
