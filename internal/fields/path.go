@@ -12,6 +12,9 @@ import (
 // Path leads to one field of an object, or to one item of a list.
 type Path = fieldpath.Path
 
+// IsItem reports whether a step of a path names an item of a list, and not a field of a map.
+func IsItem(name fieldpath.PathElement) bool { return name.FieldName == nil }
+
 // ItemNames returns the name of each item of the list at a path, or nil if the list is atomic.
 func ItemNames(list []any, path Path, shape *Set) []fieldpath.PathElement {
 	whole := element{path[len(path)-1], list}

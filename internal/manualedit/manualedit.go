@@ -68,7 +68,7 @@ func (s *search) walk(path fieldpath.Path, owned, kept *fields.Set) (all bool) {
 		at, below, keptBelow := append(slices.Clip(path), name), owned.WithPrefix(name), kept.WithPrefix(name)
 		added := owned.Members.Has(name) && !kept.Members.Has(name) && keptBelow.Empty()
 		var isEdit bool
-		if isItem := name.FieldName == nil; below.Empty() || added && isItem {
+		if below.Empty() || added && fields.IsItem(name) {
 			isEdit = added && s.add(at, below)
 		} else {
 			isEdit = s.walk(at, below, keptBelow)
@@ -86,7 +86,7 @@ func (s *search) add(path fieldpath.Path, below *fields.Set) bool {
 	if isBookkeeping(path) || slices.ContainsFunc(s.ignored, func(ignored tree.Path) bool { return overlap(ignored, path) }) {
 		return false
 	}
-	s.List = append(s.List, Edit{Field: written(path), Manager: s.manager})
+	s.List = append(s.List, Edit{Field: asUserPath(path), Manager: s.manager})
 	for inner := range below.All() {
 		s.Fields.Insert(slices.Concat(path, inner))
 	}
@@ -125,8 +125,8 @@ func overlap(ignored tree.Path, path fieldpath.Path) bool {
 	return true
 }
 
-// mayBe reports whether a step of an ignored path could refer to an element. It says yes when in
-// doubt: managedFields names a list's item only by its key, so a step that selects by position or by
+// mayBe reports whether a step of an ignored path could refer to an element. It says yes when it
+// cannot tell: managedFields names a list's item only by its key, so a step that selects by position or by
 // another field cannot be ruled out.
 func mayBe(step tree.Step, element fieldpath.PathElement) bool {
 	if element.FieldName != nil {
@@ -142,7 +142,8 @@ func mayBe(step tree.Step, element fieldpath.PathElement) bool {
 	return true
 }
 
-func written(path fieldpath.Path) tree.Path {
+// asUserPath converts a path to the form that users write, as in kubeapply/ignore-fields.
+func asUserPath(path fieldpath.Path) tree.Path {
 	var steps tree.Path
 	for _, element := range path {
 		switch {

@@ -65,8 +65,9 @@ func (p Patch) Edit(live, preview map[string]any) (Edit, error) {
 		return Edit{}, err
 	}
 	e := &editor{
-		Patch: p, record: r, live: live, content: live, preview: preview, touched: &fields.Set{},
-		ours: managed(live, isOurs), theirs: managed(live, func(entry metav1.ManagedFieldsEntry) bool { return !isOurs(entry) }),
+		Edit:  Edit{Content: live, live: live, touched: &fields.Set{}, marked: isMarked(live) || isMarked(p.Content)},
+		patch: p, record: r, preview: preview,
+		ours: managed(live, isOurs), theirs: managed(live, isTheirs), previewed: managed(preview, isOurs),
 	}
 	e.forgetIfRecreated()
 	e.inheritUnsaved()
@@ -83,61 +84,52 @@ func (p Patch) Edit(live, preview map[string]any) (Edit, error) {
 	}
 	e.noteDefaults()
 	e.mark()
-	return e.finish()
-}
-
-func (e *editor) finish() (Edit, error) {
-	if e.Annotate != nil {
-		e.content = tree.With(e.content, e.Annotate(tree.Map(e.content, "metadata", "annotations")), "metadata", "annotations")
+	if p.Annotate != nil {
+		e.Content = tree.With(e.Content, p.Annotate(tree.Map(e.Content, "metadata", "annotations")), "metadata", "annotations")
 	}
-	content, err := e.record.writeTo(e.content)
-	if err != nil {
+	if e.Content, err = e.record.writeTo(e.Content); err != nil {
 		return Edit{}, err
 	}
-	edit := Edit{
-		Content: content, Warnings: e.warnings, live: e.live, result: content, touched: e.touched, settings: e.settings,
-		marked: isMarked(e.live) || isMarked(e.Content),
+	e.result = preview
+	if preview == nil {
+		e.result = e.Content
 	}
-	if e.preview != nil {
-		edit.result = e.preview
-	}
-	return edit, nil
+	return e.Edit, nil
 }
 
 // editor holds one Edit while it is being made.
 type editor struct {
-	Patch
-	live, preview map[string]any
-	// ours is what Manager owns in the live object, and theirs what other managers own.
-	ours, theirs *fields.Set
-	settings     []setting
+	Edit
+	patch   Patch
+	preview map[string]any
+	// ours is what Manager owns in the live object, and theirs what other managers own. previewed is
+	// what Manager owns in the preview.
+	ours, theirs, previewed *fields.Set
 
-	content map[string]any
-	record  record
-	touched *fields.Set
+	record record
 	// left holds the fields that were not undone, because they have changed or are to be kept.
-	left     []field
-	warnings []string
+	left []field
 }
 
-func isOurs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Manager }
+func isOurs(entry metav1.ManagedFieldsEntry) bool   { return entry.Manager == Manager }
+func isTheirs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != Manager }
 
 func managed(content map[string]any, match func(metav1.ManagedFieldsEntry) bool) *fields.Set {
 	return fields.OwnedBy((&unstructured.Unstructured{Object: content}).GetManagedFields(), match)
 }
 
-// shape includes the record, which remembers the keys of a list that a patch has emptied.
+// shape returns a set that shows which lists have keys. It includes the record, which remembers
+// the keys of a list that a patch has emptied.
 func (e *editor) shape() *fields.Set {
-	shape := e.ours.Union(e.theirs).Union(managed(e.preview, isOurs))
 	recorded := &fields.Set{}
 	for _, f := range e.record.Fields {
 		for i, name := range f.Path.Path {
-			if name.FieldName == nil {
+			if fields.IsItem(name) {
 				recorded.Insert(f.Path.Path[:i+1])
 			}
 		}
 	}
-	return shape.Union(recorded)
+	return e.ours.Union(e.theirs).Union(e.previewed).Union(recorded)
 }
 
 // forgetIfRecreated drops what a copied record says of fields that the new object has from its owner.
@@ -149,16 +141,17 @@ func (e *editor) forgetIfRecreated() {
 	}
 }
 
+// inheritUnsaved takes over the fields of a profile whose create has failed. See MarkUnsaved.
 func (e *editor) inheritUnsaved() {
 	for i, f := range e.record.Fields {
-		if f.Unsaved && e.Profile != "" && (e.TakeOver || f.Profile == e.Profile) {
-			e.record.Fields[i].Profile, e.record.Fields[i].Unsaved = e.Profile, false
+		if f.Unsaved && e.patch.Profile != "" && (e.patch.TakeOver || f.Profile == e.patch.Profile) {
+			e.record.Fields[i].Profile, e.record.Fields[i].Unsaved = e.patch.Profile, false
 		}
 	}
 }
 
 func (e *editor) set(s setting) error {
-	current, f := fields.At(e.content, s.path), e.record.find(s.path)
+	current, f := fields.At(e.Content, s.path), e.record.find(s.path)
 	if s.isBare() && current != nil {
 		e.takeOver(f, false)
 		return nil
@@ -178,7 +171,7 @@ func (e *editor) set(s setting) error {
 	if err := e.makeParents(s); err != nil {
 		return err
 	}
-	e.content = fields.Put(e.content, s.path, s.value)
+	e.Content = fields.Put(e.Content, s.path, s.value)
 	e.noteWritten(f, e.stored(s))
 	return nil
 }
@@ -196,28 +189,28 @@ func (e *editor) remember(at fields.Path, current any) *field {
 	if current != nil && e.isSecret(at) {
 		f.Was, f.Withheld = nil, true
 	}
-	if last := len(at) - 1; at[last].FieldName == nil {
-		f.Index = max(fields.Position(fields.At(e.content, at[:last]), at[last]), 0)
+	if last := len(at) - 1; fields.IsItem(at[last]) {
+		f.Index = max(fields.Position(fields.At(e.Content, at[:last]), at[last]), 0)
 	}
 	e.record.Fields = append(e.record.Fields, f)
 	return &e.record.Fields[len(e.record.Fields)-1]
 }
 
-// takeOver leaves a field to another profile that sets the same value. Otherwise the two would take
-// it from each other in every apply.
+// takeOver makes this profile the one that undoes a field. It leaves the field to another profile that
+// sets the same value, or the two would take it from each other in every apply.
 func (e *editor) takeOver(f *field, changes bool) {
-	if f != nil && e.Profile != "" && (changes || e.TakeOver || f.Profile == "") {
-		f.Profile, f.Unsaved = e.Profile, false
+	if f != nil && e.patch.Profile != "" && (changes || e.patch.TakeOver || f.Profile == "") {
+		f.Profile, f.Unsaved = e.patch.Profile, false
 	}
 }
 
 // makeParents notes the maps, lists and items that a setting needs and the object lacks.
 func (e *editor) makeParents(s setting) error {
 	for i := 1; i < len(s.path) && s.value != nil; i++ {
-		parent := fields.At(e.content, s.path[:i])
+		parent := fields.At(e.Content, s.path[:i])
 		_, isMap := parent.(map[string]any)
 		_, isList := parent.([]any)
-		switch needsMap := s.path[i].FieldName != nil; {
+		switch needsMap := !fields.IsItem(s.path[i]); {
 		case parent == nil:
 			e.record.noteAdded(s.path[:i])
 		case needsMap && !isMap || !needsMap && !isList:
@@ -230,8 +223,8 @@ func (e *editor) makeParents(s setting) error {
 // noteDefaults records what the server adds because of the patch. Such a default can make the
 // earlier value invalid, as rollingUpdate does for the strategy Recreate.
 func (e *editor) noteDefaults() {
-	for at := range managed(e.preview, isOurs).All() {
-		isOutermost := fields.At(e.content, at) == nil && fields.At(e.content, at[:len(at)-1]) != nil
+	for at := range e.previewed.All() {
+		isOutermost := fields.At(e.Content, at) == nil && fields.At(e.Content, at[:len(at)-1]) != nil
 		if isOutermost && !fields.HasPrefix(at, annotationsPath) && !e.isInPatchedField(at) {
 			e.record.noteAdded(at)
 		}

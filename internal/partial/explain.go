@@ -70,12 +70,10 @@ func (e Edit) containerAddedAt(field string) (added string, existing []string) {
 	return "", nil
 }
 
-func itemNames(content map[string]any, list []string) []string {
-	items, _ := tree.Get(content, list...).([]any)
-	names := make([]string, len(items))
-	for i, item := range items {
+func itemNames(content map[string]any, list []string) (names []string) {
+	for _, item := range tree.List(content, list...) {
 		entries, _ := item.(map[string]any)
-		names[i] = tree.String(entries, "name")
+		names = append(names, tree.String(entries, "name"))
 	}
 	return names
 }

@@ -45,6 +45,8 @@ type field struct {
 	Sensitive bool `json:"sensitive,omitempty"`
 }
 
+func (f field) isIn(at fields.Path) bool { return fields.HasPrefix(f.Path.Path, at) }
+
 // path is written as a list of the names that managedFields uses, such as "f:spec".
 type path struct{ fields.Path }
 
@@ -122,7 +124,7 @@ func (r record) find(at fields.Path) *field {
 }
 
 func (r record) hasFieldIn(at fields.Path) bool {
-	return slices.ContainsFunc(r.Fields, func(f field) bool { return fields.HasPrefix(f.Path.Path, at) })
+	return slices.ContainsFunc(r.Fields, func(f field) bool { return f.isIn(at) })
 }
 
 func (r *record) noteAdded(at fields.Path) {

@@ -45,7 +45,7 @@ func overlap(a, b fields.Path) bool {
 
 // noteWritten keeps no digest of a secret value, since the value could be guessed from it.
 func (e *editor) noteWritten(f *field, stored any) {
-	f.Sensitive = stored != nil && isMarked(e.Content) && !e.isInSecret(f.Path.Path)
+	f.Sensitive = stored != nil && isMarked(e.patch.Content) && !e.isInSecret(f.Path.Path)
 	f.Wrote = ""
 	if stored == nil || !f.Sensitive && !e.isInSecret(f.Path.Path) {
 		f.Wrote = manifest.Digest(stored)
@@ -55,15 +55,15 @@ func (e *editor) noteWritten(f *field, stored any) {
 // mark keeps the object masked for as long as it may hold a write-only value of a patch.
 func (e *editor) mark() {
 	needed := slices.ContainsFunc(slices.Concat(e.record.Fields, e.left), func(f field) bool {
-		return f.Sensitive && fields.At(e.content, f.Path.Path) != nil
+		return f.Sensitive && fields.At(e.Content, f.Path.Path) != nil
 	})
 	switch {
-	case needed && !isMarked(e.content):
-		e.content, e.record.Marked = fields.Put(e.content, markPath, "true"), true
+	case needed && !isMarked(e.Content):
+		e.Content, e.record.Marked = fields.Put(e.Content, markPath, "true"), true
 	case !needed && e.record.Marked:
 		e.record.Marked = false
 		if !e.theirs.Has(markPath) {
-			e.content = fields.Put(e.content, markPath, nil)
+			e.Content = fields.Put(e.Content, markPath, nil)
 		}
 	}
 }

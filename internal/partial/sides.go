@@ -31,7 +31,7 @@ func (e Edit) show(side, content map[string]any) map[string]any {
 	for at := range e.touched.All() {
 		// The items on the way are shown by their keys, even if the field is not there.
 		for i, name := range at {
-			if name.FieldName == nil && fields.At(content, at[:i+1]) != nil && fields.At(side, at[:i+1]) == nil {
+			if fields.IsItem(name) && fields.At(content, at[:i+1]) != nil && fields.At(side, at[:i+1]) == nil {
 				side = fields.Put(side, at[:i+1], fields.Bare(name))
 			}
 		}

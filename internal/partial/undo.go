@@ -17,9 +17,9 @@ func (e *editor) undoDropped() {
 	for i, f := range slices.Backward(slices.Clone(e.record.Fields)) {
 		isSet := slices.ContainsFunc(e.settings, func(s setting) bool { return s.path.Equals(f.Path.Path) })
 		switch {
-		case e.Profile == "" || f.Profile != e.Profile || isSet && !e.Keep:
+		case e.patch.Profile == "" || f.Profile != e.patch.Profile || isSet && !e.patch.Keep:
 			continue
-		case isSet, !e.isAsWritten(f), slices.ContainsFunc(built, func(item path) bool { return fields.HasPrefix(f.Path.Path, item.Path) }):
+		case isSet, !e.isAsWritten(f), slices.ContainsFunc(built, func(item path) bool { return f.isIn(item.Path) }):
 			e.left = append(e.left, f)
 		case f.Withheld:
 			e.left = append(e.left, f)
@@ -37,12 +37,12 @@ func (e *editor) undoDropped() {
 // isBuiltOn reports whether something that was added is an item, such as a container, that the patch
 // now drops and that someone else has changed. It stays whole, since a part of it may not be valid.
 func (e *editor) isBuiltOn(added fields.Path) bool {
-	if added[len(added)-1].FieldName != nil || e.setsFieldIn(added) {
+	if !fields.IsItem(added[len(added)-1]) || e.setsFieldIn(added) {
 		return false
 	}
 	isShared := !fields.Under(e.theirs, added).Empty() && !fields.Under(e.ours, added).Empty()
 	return isShared || slices.ContainsFunc(e.record.Fields, func(f field) bool {
-		return fields.HasPrefix(f.Path.Path, added) && !e.isAsWritten(f)
+		return f.isIn(added) && !e.isAsWritten(f)
 	})
 }
 
@@ -51,7 +51,7 @@ func (e *editor) isBuiltOn(added fields.Path) bool {
 func (e *editor) isAsWritten(f field) bool {
 	at := f.Path.Path
 	if f.Wrote != "" {
-		return f.Wrote == manifest.Digest(fields.At(e.content, at))
+		return f.Wrote == manifest.Digest(fields.At(e.Content, at))
 	}
 	return e.ours.Has(e.ownedAs(at))
 }
@@ -73,17 +73,17 @@ func (e *editor) restore(f field) {
 	last := len(at) - 1
 	// A field is not put back into an item, such as a container, that its owner has since removed.
 	for i := range last {
-		if at[i].FieldName == nil && fields.At(e.content, at[:i+1]) == nil {
+		if fields.IsItem(at[i]) && fields.At(e.Content, at[:i+1]) == nil {
 			return
 		}
 	}
 	e.touched.Insert(at)
-	if at[last].FieldName != nil || f.Was == nil || fields.At(e.content, at) != nil {
-		e.content = fields.Put(e.content, at, f.Was)
+	if !fields.IsItem(at[last]) || f.Was == nil || fields.At(e.Content, at) != nil {
+		e.Content = fields.Put(e.Content, at, f.Was)
 		return
 	}
-	items, _ := fields.At(e.content, at[:last]).([]any)
-	e.content = fields.Put(e.content, at[:last], slices.Insert(slices.Clone(items), min(max(f.Index, 0), len(items)), f.Was))
+	items, _ := fields.At(e.Content, at[:last]).([]any)
+	e.Content = fields.Put(e.Content, at[:last], slices.Insert(slices.Clone(items), min(max(f.Index, 0), len(items)), f.Was))
 }
 
 // removeAdded takes away, from the inside out, what was added for fields that are now undone. The
@@ -91,15 +91,15 @@ func (e *editor) restore(f field) {
 func (e *editor) removeAdded() {
 	for i, added := range slices.Backward(slices.Clone(e.record.Added)) {
 		at := added.Path
-		if e.record.hasFieldIn(at) || !e.Keep && e.setsFieldIn(at) {
+		if e.record.hasFieldIn(at) || !e.patch.Keep && e.setsFieldIn(at) {
 			continue
 		}
 		e.record.Added = slices.Delete(e.record.Added, i, i+1)
-		value := fields.At(e.content, at)
+		value := fields.At(e.Content, at)
 		isEmpty := tree.IsEmpty(value) || reflect.DeepEqual(value, fields.Bare(at[len(at)-1]))
 		if !e.setsFieldIn(at) && (isEmpty || e.holdsOnlyDefaults(at)) {
 			e.touched.Insert(at)
-			e.content = fields.Put(e.content, at, nil)
+			e.Content = fields.Put(e.Content, at, nil)
 		}
 	}
 }
@@ -112,10 +112,15 @@ func (e *editor) setsFieldIn(at fields.Path) bool {
 // The annotations have none, but may hold the record of another profile.
 func (e *editor) holdsOnlyDefaults(at fields.Path) bool {
 	hasLeftField := slices.ContainsFunc(e.left, func(f field) bool {
-		return fields.HasPrefix(f.Path.Path, at) && fields.At(e.content, f.Path.Path) != nil
+		return f.isIn(at) && fields.At(e.Content, f.Path.Path) != nil
 	})
 	// To own an atomic map says only who wrote to it last.
-	_, isMap := fields.At(e.content, at).(map[string]any)
+	_, isMap := fields.At(e.Content, at).(map[string]any)
 	isOurs := !fields.Under(e.ours, at).Empty() || !isMap && e.ours.Has(at)
-	return isOurs && !hasLeftField && !e.theirs.Has(at) && fields.Under(e.theirs, at).Empty() && !at.Equals(annotationsPath)
+	return isOurs && !hasLeftField && !hasAnyOf(e.theirs, at) && !at.Equals(annotationsPath)
+}
+
+// hasAnyOf reports whether a set has a path, or anything below it.
+func hasAnyOf(set *fields.Set, at fields.Path) bool {
+	return set.Has(at) || !fields.Under(set, at).Empty()
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
@@ -17,12 +16,12 @@ import (
 )
 
 func (e *editor) warn(at fields.Path, format string, args ...any) {
+	subject := describe(at)
 	// A write-only value can be the key of a list's item.
-	if i := slices.IndexFunc(at, func(name fieldpath.PathElement) bool { return name.FieldName == nil }); i >= 0 && (isMarked(e.live) || isMarked(e.Content)) {
-		e.warnings = append(e.warnings, fmt.Sprintf("a field in %s %s", describe(at[:i]), fmt.Sprintf(format, args...)))
-		return
+	if i := slices.IndexFunc(at, fields.IsItem); i >= 0 && e.marked {
+		subject = "a field in " + describe(at[:i])
 	}
-	e.warnings = append(e.warnings, describe(at)+" "+fmt.Sprintf(format, args...))
+	e.Warnings = append(e.Warnings, subject+" "+fmt.Sprintf(format, args...))
 }
 
 // warnOfLosses is for a setting that changes the current value. f is the field's entry, if it has one.
@@ -34,12 +33,12 @@ func (e *editor) warnOfLosses(s setting, current any, f *field) {
 		e.warn(s.path, "is a list that is replaced whole, which drops %s of its owner; repeat in the patch those that should stay",
 			plaintext.Count(dropped, "item"))
 	}
-	if holder := manifest.Annotation(e.live, manifest.AnnotationProfile); holder != "" && holder != e.Profile && e.holderSets(s.path) {
+	if holder := manifest.Annotation(e.live, manifest.AnnotationProfile); holder != "" && holder != e.patch.Profile && e.holderSets(s.path) {
 		e.warn(s.path, "is also set by the profile %s, which has the object, so each will undo the other; "+
 			"change it there, or list it there under %s", holder, manifest.AnnotationIgnoreFields)
 	}
 	for _, other := range e.record.Fields {
-		if other.Profile != "" && e.Profile != "" && other.Profile != e.Profile && overlap(other.Path.Path, s.path) && e.isAsWritten(other) {
+		if other.Profile != "" && e.patch.Profile != "" && other.Profile != e.patch.Profile && overlap(other.Path.Path, s.path) && e.isAsWritten(other) {
 			e.warn(s.path, "is patched differently by the profile %s; if that still exists, each will undo the other", other.Profile)
 			break
 		}
@@ -61,7 +60,7 @@ func droppedItems(before, after any) (count int) {
 func (e *editor) holderSets(at fields.Path) bool {
 	held := managed(e.live, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.FieldManager })
 	owned := e.ownedAs(at)
-	if !held.Has(owned) && fields.Under(held, owned).Empty() {
+	if !hasAnyOf(held, owned) {
 		return false
 	}
 	ignored := kinds.IgnoredPaths(manifest.IDOf(e.live), manifest.Annotation(e.live, manifest.AnnotationIgnoreFields))
