@@ -15,7 +15,7 @@ import (
 type topic struct {
 	title string
 	takes func(Object) bool
-	// oneByOne gives each object a line of its own, however many have the same edit.
+	// oneByOne gives each object a line of its own, however many change in the same way.
 	oneByOne bool
 }
 
@@ -49,22 +49,8 @@ func (r *Report) byTopic() [][]Object {
 	return sorted
 }
 
-// groupBy gathers the objects that have the same key, in the order of each group's first.
-func groupBy(objects []Object, key func(Object) string) [][]Object {
-	var groups [][]Object
-	positions := map[string]int{}
-	for _, o := range objects {
-		k := key(o)
-		if _, seen := positions[k]; !seen {
-			positions[k], groups = len(groups), append(groups, nil)
-		}
-		groups[positions[k]] = append(groups[positions[k]], o)
-	}
-	return groups
-}
-
-// edit returns a key that is equal for objects that change in the same way.
-func (o Object) edit() string {
+// changeKey is equal for objects that change in the same way.
+func (o Object) changeKey() string {
 	if o.isCut() {
 		return o.identity
 	}
@@ -72,12 +58,12 @@ func (o Object) edit() string {
 	return fmt.Sprintf("%q", [][]string{{o.Action, o.Detail}, removed, added})
 }
 
-// editOrCreate returns the same key as edit, except that it groups creates by their Detail alone.
-func (o Object) editOrCreate() string {
+// lineKey is equal for objects that share a line. Creates do so even if their diffs differ.
+func (o Object) lineKey() string {
 	if o.Action == actionCreate {
 		return o.Detail
 	}
-	return o.edit()
+	return o.changeKey()
 }
 
 // isCut reports whether the diff may lack a part of the change.

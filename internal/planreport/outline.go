@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/risk"
 )
@@ -123,14 +124,14 @@ func (w outliner) profileNotes() []string {
 }
 
 func (w outliner) section(t topic, objects []Object) section {
-	s, key := section{title: t.title}, Object.editOrCreate
+	s, key := section{title: t.title}, Object.lineKey
 	if t.oneByOne {
 		key = func(o Object) string { return o.identity }
 	}
-	for _, group := range groupBy(objects, key) {
+	for _, group := range batch.GroupBy(objects, key) {
 		s.lines = append(s.lines, w.line(group))
 	}
-	for _, group := range groupBy(objects, Object.edit) {
+	for _, group := range batch.GroupBy(objects, Object.changeKey) {
 		if group[0].Diff != "" || !t.oneByOne && len(objects) > mostNames {
 			s.details = append(s.details, detail{names: w.names(group), diff: group[0].Diff})
 		}
@@ -170,7 +171,7 @@ func (w outliner) names(group []Object) []string {
 
 // kinds counts a group's objects by kind, with the most frequent first.
 func (w outliner) kinds(group []Object) string {
-	byKind := groupBy(group, func(o Object) string { return o.kind })
+	byKind := batch.GroupBy(group, func(o Object) string { return o.kind })
 	slices.SortStableFunc(byKind, func(a, b []Object) int { return cmp.Compare(len(b), len(a)) })
 	var counts []string
 	rest := len(group)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/risk"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/summary"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tfshow"
@@ -116,8 +117,7 @@ func addRemovals(lines map[manifest.ID]summary.Line, change tfshow.ProfileChange
 	return nil
 }
 
+// addRisks returns the risks that are in either list, in their usual order.
 func addRisks(some, others []risk.Risk) []risk.Risk {
-	return slices.DeleteFunc(slices.Clone(risk.All), func(r risk.Risk) bool {
-		return !slices.Contains(some, r) && !slices.Contains(others, r)
-	})
+	return batch.Filter(risk.All, func(r risk.Risk) bool { return slices.Contains(some, r) || slices.Contains(others, r) })
 }
