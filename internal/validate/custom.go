@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -38,8 +39,7 @@ func definitionsIn(objects []*manifest.Object) map[string]*definition {
 	definitions := map[string]*definition{}
 	for _, o := range objects {
 		if o.ID.GroupKind() == manifest.KindCRD && o.ID.Version == "v1" && !isPartial(o) && o.Directives.Mode != manifest.ModeAbsent {
-			kind := manifest.Key{Group: tree.String(o.Content, "spec", "group"), Kind: tree.String(o.Content, "spec", "names", "kind")}
-			definitions[kind.GroupKind()] = newDefinition(o)
+			definitions[kinds.DefinedBy(o.Content).GroupKind()] = newDefinition(o)
 		}
 	}
 	return definitions

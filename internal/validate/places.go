@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
@@ -19,43 +18,37 @@ type document struct {
 	text manifest.Text
 }
 
-// places finds the line of a field. An object keeps only its first line, so this parses the files
-// again, and only once there is something to report.
-type places struct {
-	// documents holds the documents by kind and name. A namespace may have been added later.
-	documents func() map[string][]document
-}
+// places finds the line of a field. An object keeps only its first line, so the files are parsed
+// again. It holds the documents by kind and name, since a namespace may have been added later.
+type places map[string][]document
 
 func newPlaces(texts []manifest.Text) places {
-	return places{documents: sync.OnceValue(func() map[string][]document {
-		all := map[string][]document{}
-		var add func(doc yamldoc.Document, text manifest.Text)
-		add = func(doc yamldoc.Document, text manifest.Text) {
-			content, _ := doc.Value.(map[string]any)
-			id := manifest.IDOf(content)
-			all[id.Kind+"/"+id.Name] = append(all[id.Kind+"/"+id.Name], document{Document: doc, text: text})
-			for i, item := range tree.List(content, "items") {
-				add(doc.Item("items", i, item), text)
+	p := places{}
+	for _, text := range texts {
+		for doc, err := range yamldoc.Documents(text.Data) {
+			if err == nil {
+				p.add(doc, text)
 			}
 		}
-		for _, text := range texts {
-			for doc, err := range yamldoc.Documents(text.Data) {
-				if err == nil {
-					add(doc, text)
-				}
-			}
-		}
-		return all
-	})}
+	}
+	return p
+}
+
+func (p places) add(doc yamldoc.Document, text manifest.Text) {
+	content, _ := doc.Value.(map[string]any)
+	id := manifest.IDOf(content)
+	p[id.Kind+"/"+id.Name] = append(p[id.Kind+"/"+id.Name], document{Document: doc, text: text})
+	for i, item := range tree.List(content, "items") {
+		p.add(doc.Item("items", i, item), text)
+	}
 }
 
 // of returns the place of a field, or of the nearest parent that is written out. An object of a
 // kustomization may come from several documents, and the one that has most of the path wins.
 func (p places) of(o *manifest.Object, field string) manifest.Origin {
-	documents := p.documents()[o.ID.Kind+"/"+o.ID.Name]
 	steps := stepsOf(field, o.Content)
 	best, most := o.Origin, 0
-	for _, doc := range documents {
+	for _, doc := range p[o.ID.Kind+"/"+o.ID.Name] {
 		isOwn := doc.text.Origin(doc.Line()) == o.Origin
 		line, depth := doc.Locate(steps...)
 		if isOwn && depth == len(steps) {

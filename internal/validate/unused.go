@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -94,7 +95,8 @@ type scope struct {
 func (u usage) visit(node parse.Node, in scope) {
 	switch node := node.(type) {
 	case *parse.ListNode:
-		for _, child := range listed(node) {
+		// A missing else is a nil list.
+		for _, child := range cmp.Or(node, &parse.ListNode{}).Nodes {
 			u.visit(child, in)
 		}
 	case *parse.ActionNode:
@@ -123,13 +125,6 @@ func (u usage) visit(node parse.Node, in scope) {
 		u.note([]string{node.Text}, in)
 		u.note(strings.Split(node.Text, "."), in)
 	}
-}
-
-func listed(list *parse.ListNode) []parse.Node {
-	if list == nil {
-		return nil
-	}
-	return list.Nodes
 }
 
 func (u usage) visitBlock(block parse.BranchNode, in scope) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -101,11 +102,12 @@ func report(in Input, findings [][]finding) (warnings []string, err error) {
 		object *manifest.Object
 	}
 	var all []placed
-	places, counts := newPlaces(in.Texts), map[string]int{}
+	counts := map[string]int{}
+	places := sync.OnceValue(func() places { return newPlaces(in.Texts) }) // Most runs have nothing to report.
 	for i, o := range in.Objects {
 		for _, f := range findings[i] {
 			if counts[f.text]++; !f.repeats || counts[f.text] == 1 {
-				all = append(all, placed{finding: f, origin: places.of(o, f.field), object: o})
+				all = append(all, placed{finding: f, origin: places().of(o, f.field), object: o})
 			}
 		}
 	}
