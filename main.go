@@ -5,17 +5,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
 
+	_ "github.com/kubeapply/terraform-provider-kubeapply/internal/startup" // It tunes the runtime before the libraries are initialised.
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 	"github.com/kubeapply/terraform-provider-kubeapply/provider"
 )
-
-// gcPercent trades memory for time: most runs are short, and spend much of it on the collector.
-const gcPercent = 200
 
 func main() {
 	debugServer := flag.Bool("debug-server", false, "run by hand, and print the TF_REATTACH_PROVIDERS that makes Terraform use this process")
@@ -28,9 +25,6 @@ func main() {
 	}
 	if *debugServer {
 		setLogLevels(*debugLogs)
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
 	}
 
 	server := provider.NewServer()

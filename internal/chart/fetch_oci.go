@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
 
@@ -20,7 +21,8 @@ const ociPrefix = "oci://"
 // chartLayers are the media types of a chart's archive: the present one, and that of Helm before 3.7.
 var chartLayers = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
 
-var tagForm = regexp.MustCompile(`^\w[\w.+-]{0,127}$`)
+// tagForm is compiled on first use, since its counted repeat would slow every start of the provider.
+var tagForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.+-]{0,127}$`) })
 
 // artifact is a chart in an OCI registry. A digest wins over the version.
 type artifact struct {
@@ -89,7 +91,7 @@ func (f fetcher) pull(ctx context.Context, a artifact) ([]byte, error) {
 	var references []string
 	if a.digest != "" {
 		references = []string{a.digest.String()}
-	} else if tagForm.MatchString(a.version) {
+	} else if tagForm().MatchString(a.version) {
 		// A tag cannot hold a plus sign, so Helm writes an underscore.
 		references = spellings(strings.ReplaceAll(a.version, "+", "_"))
 	}
