@@ -47,10 +47,7 @@ func (w *Waiter) describeFailures(ctx context.Context, failed []*Object, start t
 func (w *Waiter) describe(ctx context.Context, objects []*Object, start time.Time, title func(*Object) string) (lines []string) {
 	sorted := slices.SortedFunc(slices.Values(objects), func(a, b *Object) int { return cmp.Compare(a.ID.Ref(), b.ID.Ref()) })
 	shown := sorted[:min(len(sorted), mostObjects)]
-	options := diagnose.Options{Since: start.Add(-recent)}
-	for _, content := range w.manifests {
-		options.Secrets = append(options.Secrets, diagnose.SecretsIn(content)...)
-	}
+	options := diagnose.Options{Since: start.Add(-recent), Secrets: diagnose.SecretsIn(w.manifests...)}
 	causes, unread := w.explain(ctx, shown, options)
 	for _, o := range shown {
 		lines = append(lines, plaintext.Line(title(o)+": "+diagnose.Clean(o.why, options.Secrets)))

@@ -203,3 +203,17 @@ func TestASecretsValuesAreMaskedInBothEncodings(t *testing.T) {
 	secrets := diagnose.SecretsIn(build("v1 Secret", "db", "", `stringData: {user: admin, password: "hunter2\n"}`).Object)
 	check.Equal(t, diagnose.Clean("admin hunter2 aHVudGVyMgo=", secrets), "admin (sensitive) (sensitive)")
 }
+
+func TestEveryValueOfASecretBearingObjectIsMasked(t *testing.T) {
+	const sensitive = `metadata: {annotations: {kubeapply/sensitive: "true"}}, `
+	secrets := diagnose.SecretsIn(
+		build("v1 ConfigMap", "settings", "", sensitive+`data: {token: first-token, file: "user=\"bob\"\npassword=hunter2\n"}, binaryData: {key: YmluYXJ5LWtleQ==}`).Object,
+		build("apps/v1 Deployment", "api", "", sensitive+`spec: {pin: 12345678, containers: [{name: app, image: "shared:1", env: [{name: A, value: second-token}]}]}`).Object,
+		build("v1 Pod", "web", "", `spec: {containers: [{name: app, image: "shared:1"}]}`).Object,
+	)
+	for _, quoted := range []string{"first-token", "password=hunter2", `user=\"bob\"\npassword=hunter2\n`, "binary-key", "second-token", "12345678"} {
+		check.Equal(t, diagnose.Clean("bad value: "+quoted, secrets), "bad value: (sensitive)")
+	}
+	const public = "ConfigMap settings, image shared:1"
+	check.Equal(t, diagnose.Clean(public, secrets), public)
+}

@@ -2,8 +2,11 @@ package diagnose
 
 import (
 	"encoding/base64"
+	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -27,26 +30,49 @@ func MayQuoteSecret(content map[string]any) bool {
 	return !reflect.DeepEqual(content, masked)
 }
 
-// SecretsIn returns the secret values of a manifest that a message about another object could
-// quote: a Secret's data, and the fields that are masked one by one.
-func SecretsIn(content map[string]any) []string {
+// SecretsIn returns the texts that no message may quote: the values that a plan of the manifests
+// masks. A value that the plan shows elsewhere is left out. It is usually a name or an image that a
+// secret-bearing object shares with others, and messages about those need it.
+func SecretsIn(manifests ...map[string]any) []string {
 	var values []string
-	if manifest.IDOf(content).GroupKind() == "Secret" {
-		for _, value := range tree.Map(manifest.Tidy(content), "data") {
-			encoded, _ := value.(string)
-			decoded, _ := base64.StdEncoding.DecodeString(encoded)
-			values = append(values, encoded, strings.TrimSpace(string(decoded)))
+	var withMasked []map[string]any
+	shown := map[string]bool{}
+	for _, content := range manifests {
+		if manifest.HasMasked(content) {
+			withMasked = append(withMasked, manifest.WithGeneratedFields(manifest.Tidy(content), nil))
 		}
-	} else if manifest.HasMasked(content) && !manifest.IsSecret(content) {
 		_, masked := manifest.Mask(nil, content)
-		shown := tree.Leaves(masked)
+		tree.MapValues(masked, func(value any) any {
+			shown[fmt.Sprint(value)] = true
+			return nil
+		})
+	}
+	for _, content := range withMasked {
 		for path, value := range tree.Leaves(content) {
-			if text, ok := value.(string); ok && shown[path] != nil && shown[path] != value {
-				values = append(values, text)
+			text := fmt.Sprint(value)
+			if shown[text] {
+				continue
+			}
+			values = append(values, quotations(text)...)
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && mayBeEncoded.MatchString(path) {
+				values = append(values, quotations(string(decoded))...)
 			}
 		}
 	}
 	return slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
+}
+
+// mayBeEncoded matches the fields whose base64 a pod sees decoded.
+var mayBeEncoded = regexp.MustCompile(`^(data|binaryData)\b`)
+
+// quotations returns the forms in which a message may have a text: whole, escaped, or one line of it.
+func quotations(text string) []string {
+	escaped := strconv.Quote(text)
+	forms := []string{strings.TrimSpace(text), escaped[1 : len(escaped)-1]}
+	for line := range strings.Lines(text) {
+		forms = append(forms, strings.TrimSpace(line))
+	}
+	return slices.Compact(forms)
 }
 
 // mask replaces each secret in a message. The longest goes first, since it may hold another.
