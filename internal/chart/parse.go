@@ -101,9 +101,11 @@ func (c *Chart) readFile(file rendered) (output, error) {
 	return out, errors.Join(errs...)
 }
 
+// isKept reports whether the chart asks for an object to outlast its release. As in Helm, that has no
+// bearing on a hook's delete policy.
 func isKept(object *manifest.Object) bool {
 	policy := manifest.Annotation(object.Content, "helm.sh/resource-policy")
-	return strings.EqualFold(strings.TrimSpace(policy), "keep") && !release.IsHook(object)
+	return strings.EqualFold(strings.TrimSpace(policy), "keep")
 }
 
 func parseDocument(name, document string) ([]*manifest.Object, error) {
