@@ -42,13 +42,13 @@ func (r *report) advise(title string, lines []string, advice string) {
 	}
 }
 
-// warnOfDataLoss lists the deletes and recreations that lose data. They are easy to miss, because
+// warnOfDataLoss lists the changes that lose data. They are easy to miss, because
 // Terraform's own total says "0 to destroy" whatever objects a profile deletes.
 func (r *report) warnOfDataLoss(changes []cluster.Change) {
 	var lines []string
 	for _, change := range changes {
 		// The first test only saves summing up every other change.
-		if len(risk.OfDeleting(change.ID.Key)) > 0 && slices.Contains(summary.ParseLine(change.Summary()).Risks, risk.DeletesData) {
+		if risk.MayDeleteData(change.ID.Key) && slices.Contains(summary.ParseLine(change.Summary()).Risks, risk.DeletesData) {
 			lines = append(lines, string(change.Action)+" "+change.ID.Ref())
 		}
 	}

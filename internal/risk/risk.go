@@ -2,10 +2,6 @@
 // object, and knows nothing of the cluster or of other objects.
 package risk
 
-import (
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
-)
-
 // Risk is a reason to look closely at a change. Users' policies match on these words.
 type Risk string
 
@@ -20,19 +16,13 @@ const (
 // All lists the risks in the order in which they are shown.
 var All = []Risk{DeletesData, WidensAccess, Privileged, Exposes}
 
-// OfDeleting returns the risks of deleting an object, for good or in order to create it again.
-func OfDeleting(key manifest.Key) []Risk {
-	switch key.GroupKind() {
-	case "PersistentVolumeClaim", "PersistentVolume", manifest.KindNamespace, manifest.KindCRD:
-		return []Risk{DeletesData}
-	}
-	return nil
-}
-
 // OfWriting returns the risks of turning one version of an object into another. before is nil for a
 // new object. What the object already had is no risk.
 func OfWriting(before, after map[string]any) []Risk {
 	var risks []Risk
+	if dropsClaims(before, after) {
+		risks = append(risks, DeletesData)
+	}
 	if widensAccess(before, after) {
 		risks = append(risks, WidensAccess)
 	}

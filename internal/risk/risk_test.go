@@ -148,3 +148,19 @@ func TestDeleting(t *testing.T) {
 		check.Equal(t, len(risk.OfDeleting(key)) == 1, holdsData)
 	}
 }
+
+func TestScaling(t *testing.T) {
+	const claims = "volumeClaimTemplates: [{metadata: {name: data}}], "
+	const deleting = claims + "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, "
+	testChanges(t, risk.DeletesData, "{apiVersion: apps/v1, kind: StatefulSet, spec: {%s}}", map[string]change{
+		"a new set":            {absent, deleting + "replicas: 0", false},
+		"fewer pods":           {deleting + "replicas: 3", deleting + "replicas: 2", true},
+		"more pods":            {deleting + "replicas: 2", deleting + "replicas: 3", false},
+		"back to the default":  {deleting + "replicas: 2", deleting, true},
+		"the policy comes too": {claims + "replicas: 3", deleting + "replicas: 2", true},
+		"the policy goes":      {deleting + "replicas: 3", claims + "replicas: 2", false},
+		"a later first pod":    {deleting + "replicas: 2", deleting + "replicas: 2, ordinals: {start: 1}", true},
+		"there were no pods":   {deleting + "replicas: 0", deleting + "replicas: 2, ordinals: {start: 1}", false},
+		"there are no claims":  {"replicas: 3", "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}", false},
+	})
+}
