@@ -4,7 +4,6 @@ package query
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,27 +69,23 @@ func (p Path) Text(object map[string]any) string {
 	return fill(p.template, object)
 }
 
-// fill runs a template on an object. It returns "" on an error, since the cause may be a list item
-// that does not exist yet.
+// fill runs a template on an object.
 func fill(template string, object map[string]any) string {
-	var value strings.Builder
-	if path := jsonpath.New("").AllowMissingKeys(true); path.Parse(template) != nil || path.Execute(&value, object) != nil {
-		return ""
+	var text strings.Builder
+	for _, matches := range find(template, object) {
+		if jsonpath.New("").PrintResults(&text, matches) != nil {
+			return ""
+		}
 	}
-	return value.String()
+	return text.String()
 }
 
 // Values returns each value that the path matches, as decoded JSON.
 func (p Path) Values(object map[string]any) []any {
-	path := jsonpath.New("").AllowMissingKeys(true)
-	if path.Parse(p.template) != nil {
-		return nil
-	}
-	results, _ := path.FindResults(object) // As in fill, an error means that nothing matches yet.
 	var values []any
-	for _, value := range slices.Concat(results...) {
-		if value.Kind() != reflect.Invalid {
-			values = append(values, value.Interface())
+	for _, match := range slices.Concat(find(p.template, object)...) {
+		if match.IsValid() { // In a loop, client-go has no value for an item that is null.
+			values = append(values, match.Interface())
 		}
 	}
 	return values
