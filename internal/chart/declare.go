@@ -35,6 +35,9 @@ type Declared struct {
 	// templated holds the leading part of Objects that came from the templates. Every later render has to
 	// produce these objects again.
 	templated []*manifest.Object
+	// guarded has the renders that produce the last of those objects: the CRDs that the chart has only
+	// while the cluster lacks them.
+	guarded []settle.Render
 }
 
 // Input is what may differ between two declarations of one chart.
@@ -106,7 +109,7 @@ func (d *Declared) withOwnCRDs(ctx context.Context, others []*manifest.Object, e
 	if err != nil {
 		return d, err
 	}
-	d.addMissing(output{first.Objects, first.Files}, isCRD)
+	d.addGuarded(first, isCRD)
 
 	var dropped []string
 	for _, key := range r.target.Applied {
@@ -126,16 +129,48 @@ func (d *Declared) withOwnCRDs(ctx context.Context, others []*manifest.Object, e
 	})
 	// A chart that fails without those versions has no such CRD.
 	if lacking, err := r.declare(ctx, nil); err == nil {
-		d.addMissing(output{lacking.Objects, lacking.Files}, func(o *manifest.Object) bool { return isCRD(o) && slices.Contains(dropped, o.ID.Name) })
+		d.addGuarded(lacking, func(o *manifest.Object) bool { return isCRD(o) && slices.Contains(dropped, o.ID.Name) })
 	}
 	return d, ctx.Err()
+}
+
+// addGuarded adds the wanted objects that d lacks and a render with other capabilities has. If they may
+// hold stand-ins, Settle repeats that render too.
+func (d *Declared) addGuarded(from *Declared, wanted func(*manifest.Object) bool) {
+	d.addMissing(output{from.Objects, from.Files}, wanted)
+	added := d.Objects[len(d.templated):]
+	if len(added) == 0 {
+		return
+	}
+	d.templated = slices.Clone(d.Objects)
+	d.Generates, d.LooksUp = d.Generates || from.Generates, d.LooksUp || from.LooksUp
+	d.guarded = append(d.guarded, func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
+		if !from.Generates && !from.LooksUp {
+			return added, nil
+		}
+		out, err := from.renderer.render(ctx, funcs)
+		var objects []*manifest.Object
+		for _, object := range added {
+			if i := slices.IndexFunc(out.objects, isSameAs(object)); i >= 0 {
+				objects = append(objects, out.objects[i])
+			}
+		}
+		if len(objects) == len(added) {
+			return objects, nil // The rest of this render is not used, so it need not be valid.
+		}
+		return objects, err
+	})
+}
+
+func isSameAs(object *manifest.Object) func(*manifest.Object) bool {
+	return func(other *manifest.Object) bool { return settle.Identity(other) == settle.Identity(object) }
 }
 
 // addMissing adds the wanted objects of an output, with their files. It skips those that d already
 // has, since two subcharts may bring the same CRD.
 func (d *Declared) addMissing(from output, wanted func(*manifest.Object) bool) {
 	for _, object := range from.objects {
-		if !wanted(object) || slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool { return settle.Identity(o) == settle.Identity(object) }) {
+		if !wanted(object) || slices.ContainsFunc(d.Objects, isSameAs(object)) {
 			continue
 		}
 		d.Objects = append(d.Objects, object)
@@ -216,13 +251,18 @@ func (d *Declared) Settle(ctx context.Context, generate bool, censor func(error)
 	if d.settler.Live == nil || !d.Generates && !d.LooksUp {
 		return d.settler.Unchanged(d.Objects), nil
 	}
+	own := func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
+		out, err := d.renderer.render(ctx, funcs)
+		return out.objects, err
+	}
+	render := settle.Combine(append([]settle.Render{own}, d.guarded...)...)
 	settler := d.settler
 	settler.Render = func(ctx context.Context, funcs template.FuncMap) ([]*manifest.Object, error) {
-		out, err := d.renderer.render(ctx, funcs)
+		objects, err := render(ctx, funcs)
 		if err != nil && !errors.Is(err, ctx.Err()) {
 			err = censor(err)
 		}
-		return out.objects, err
+		return objects, err
 	}
 	target := d.renderer.target
 	outcome, err := settler.Settle(ctx, d.templated, settle.Options{Generate: generate, Applied: target.Applied, Unfinished: target.Unfinished})
