@@ -136,16 +136,26 @@ func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	}
 	login.CACertificate = cmp.Or(login.CACertificate, first.CACertificate)
 
-	// Go has set the header if the URL itself holds credentials.
-	if login.Username != "" && request.Header.Get("Authorization") == "" {
-		request = request.Clone(ctx)
-		request.SetBasicAuth(login.Username, login.Password)
+	switch user := t.first.User; {
+	case request.Header.Get("Authorization") != "":
+		// Go has set the header, since the URL itself holds credentials.
+	case login.Username != "":
+		request = withLogin(request, login.Username, login.Password)
+	case user != nil && sameOrigin(request.URL, t.first):
+		password, _ := user.Password()
+		request = withLogin(request, user.Username(), password)
 	}
 	transport, err := t.client.transport(ctx, login)
 	if err != nil {
 		return nil, err
 	}
 	return transport.RoundTrip(request)
+}
+
+func withLogin(request *http.Request, username, password string) *http.Request {
+	request = request.Clone(request.Context())
+	request.SetBasicAuth(username, password)
+	return request
 }
 
 // retries is short, since the cache stands in for a server that stays down.
