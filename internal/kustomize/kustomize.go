@@ -48,7 +48,7 @@ func IsKustomization(name string) bool {
 func Build(ctx context.Context, dir, boundary string, files []expand.File) (objects []*manifest.Object, warnings []string, err error) {
 	top, _ := Find(files)
 	fs := newOverlay(ctx, dir, boundary, files)
-	built, err := run(fs)
+	built, err := run(ctx, top.Source, fs)
 	if fs.refused != nil {
 		return nil, nil, fs.refused
 	}
@@ -84,9 +84,11 @@ func (o *overlay) errorsInFiles(failure error) error {
 var harmless = regexp.MustCompile(`may not add resource with an already registered id: [^\s']+|no (resource matches|matches for Id) [^;']+|` +
 	`failed to find unique target for patch [^\s']+|lstat [^\s']+: no such file or directory|security; file '[^']*' is not in or below`)
 
-func run(fs *overlay) (built []byte, err error) {
+func run(ctx context.Context, name string, fs *overlay) (built []byte, err error) {
 	building.Lock()
 	defer building.Unlock()
+	// The time that another profile's build has taken does not count.
+	defer limits.KustomizeStep(ctx, name)()
 	defer func() {
 		// Kustomize panics on some malformed patches.
 		if cause := recover(); cause != nil {

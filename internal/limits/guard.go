@@ -18,29 +18,33 @@ var ErrExceeded = errors.New("more than the limit")
 
 // The variables that change the bounds of Run.
 const (
-	SecondsVariable   = "KUBEAPPLY_EXPAND_SECONDS"
-	MegabytesVariable = "KUBEAPPLY_EXPAND_MEGABYTES"
+	SecondsVariable          = "KUBEAPPLY_EXPAND_SECONDS"
+	KustomizeSecondsVariable = "KUBEAPPLY_KUSTOMIZE_SECONDS"
+	MegabytesVariable        = "KUBEAPPLY_EXPAND_MEGABYTES"
 )
 
 const (
-	defaultSeconds   = 15
-	defaultMegabytes = 1024
+	defaultSeconds = 15
+	// defaultKustomizeSeconds is long, since a build's time grows with the square of its objects.
+	defaultKustomizeSeconds = 300
+	defaultMegabytes        = 1024
 	// stackBytes is the last size that a stack doubles to before Go ends the process.
 	stackBytes = 512 << 20
 )
 
 // guard watches one call of Run.
 type guard struct {
-	seconds, megabytes uint64
-	heapAtStart        uint64
-	step               atomic.Pointer[step]
-	ended              atomic.Bool
+	seconds, kustomizeSeconds, megabytes uint64
+	heapAtStart                          uint64
+	step                                 atomic.Pointer[step]
+	ended                                atomic.Bool
 }
 
 // step is what the work is doing. The start is zero where its time is not bounded.
 type step struct {
-	name  string
-	start time.Time
+	name      string
+	start     time.Time
+	kustomize bool
 }
 
 type guardKey struct{}
@@ -85,11 +89,20 @@ func Run[T any](ctx context.Context, name string, work func(context.Context) (T,
 // Step bounds the time until the function that it returns is called. It is for work that takes
 // milliseconds on real input, such as one template. Outside Run it does nothing.
 func Step(ctx context.Context, name string) (end func()) {
+	return begin(ctx, &step{name: name, start: time.Now()})
+}
+
+// KustomizeStep is Step for a kustomize build, which has a longer bound.
+func KustomizeStep(ctx context.Context, name string) (end func()) {
+	return begin(ctx, &step{name: name, start: time.Now(), kustomize: true})
+}
+
+func begin(ctx context.Context, next *step) (end func()) {
 	g, ok := ctx.Value(guardKey{}).(*guard)
 	if !ok {
 		return func() {}
 	}
-	outer := g.step.Swap(&step{name: name, start: time.Now()})
+	outer := g.step.Swap(next)
 	return func() { g.step.Store(outer) }
 }
 
@@ -103,10 +116,11 @@ func OutOfMemory() bool {
 
 func newGuard(name string) (*guard, error) {
 	seconds, secondsErr := setting(SecondsVariable, defaultSeconds)
+	kustomizeSeconds, kustomizeErr := setting(KustomizeSecondsVariable, defaultKustomizeSeconds)
 	megabytes, megabytesErr := setting(MegabytesVariable, defaultMegabytes)
-	g := &guard{seconds: seconds, megabytes: megabytes, heapAtStart: measure(liveHeap)}
+	g := &guard{seconds: seconds, kustomizeSeconds: kustomizeSeconds, megabytes: megabytes, heapAtStart: measure(liveHeap)}
 	g.step.Store(&step{name: name})
-	return g, errors.Join(secondsErr, megabytesErr)
+	return g, errors.Join(secondsErr, kustomizeErr, megabytesErr)
 }
 
 func setting(variable string, standard uint64) (uint64, error) {
@@ -135,7 +149,10 @@ func (g *guard) watch(ctx context.Context, cancel context.CancelCauseFunc, done 
 		}
 		var err error
 		switch now := g.step.Load(); {
-		case !now.start.IsZero() && time.Since(now.start).Seconds() > float64(g.seconds):
+		case now.kustomize && time.Since(now.start).Seconds() > float64(g.kustomizeSeconds):
+			err = fmt.Errorf("%s: building it takes %w of %d seconds; look for a base that is included many times, split the profile, or raise %s",
+				now.name, ErrExceeded, g.kustomizeSeconds, KustomizeSecondsVariable)
+		case !now.kustomize && !now.start.IsZero() && time.Since(now.start).Seconds() > float64(g.seconds):
 			err = fmt.Errorf("%s: expanding it takes %w of %d seconds; look for a loop over a long list or a template that calls itself, or raise %s",
 				now.name, ErrExceeded, g.seconds, SecondsVariable)
 		case measure(stacks) >= stackBytes:
