@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/testprogram"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/version"
 )
 
 // releaseOf replaces the default profile with one of the folder "chart", which has these templates.
@@ -135,24 +134,11 @@ func TestTakingOverAnInstallThatHelmDidNotFinish(t *testing.T) {
 	s.has(s.plan().Changes, map[string]string{"v1.ConfigMap.$NS.seed": "run: post-install hook"})
 }
 
-// withHelmProvider lets the scene use the Helm provider among the pinned tools.
-func (s *scene) withHelmProvider() {
-	s.Helper()
-	found, err := filepath.Glob(filepath.Join(testprogram.Tool("../plugins"), "registry.terraform.io/hashicorp/helm/*/*"))
-	check.NoError(s, err)
-	if len(found) != 1 {
-		s.Fatalf("want one Helm provider among the tools, found %q; run make tools", found)
-	}
-	s.write("settings.tfrc", fmt.Sprintf("provider_installation {\ndev_overrides {\n%q = %q\n\"hashicorp/helm\" = %q\n}\n}\n", version.Address, shared.Programs, found[0]))
-	s.Env = append(s.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.Dir, "settings.tfrc"), "KUBE_CONFIG_PATH="+s.cluster.Kubeconfig)
-}
-
 func TestExampleOfLeavingHelmRelease(t *testing.T) {
 	each(t, map[string]string{"Terraform": "terraform", "OpenTofu": "tofu"}, func(s *scene, program string) {
 		s.Program = program
 		s.example("from-helm-release")
-		s.withHelmProvider()
-		s.Env = append(s.Env, "TF_VAR_namespace="+s.ns)
+		s.Env = append(s.Env, "KUBE_CONFIG_PATH="+s.cluster.Kubeconfig, "TF_VAR_namespace="+s.ns)
 		after, err := os.ReadFile(filepath.Join(s.Dir, "main.tf"))
 		check.NoError(s, err)
 
