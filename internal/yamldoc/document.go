@@ -15,7 +15,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 )
 
-// Error is a fault at a line. Its message may quote keys, but never values.
+// Error is a mistake at a line. Its message may quote keys, but never values.
 type Error struct {
 	Line    int
 	Message string
@@ -43,17 +43,7 @@ type Document struct {
 // Line returns the line of a nested key, or of the nearest parent that is written out. It is 0 for
 // a document that was not read from a text.
 func (d Document) Line(keys ...string) int {
-	if d.node == nil {
-		return 0
-	}
-	node, line := d.node, d.node.Line
-	for _, key := range keys {
-		name, value := entry(node, key)
-		if name == nil {
-			break
-		}
-		node, line = value, name.Line
-	}
+	line, _ := d.Locate(keys...)
 	return line
 }
 

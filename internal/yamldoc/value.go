@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
@@ -129,8 +130,8 @@ func merge(into map[string]any, value any, line int) (map[string]any, *Error) {
 	if into == nil {
 		into = map[string]any{}
 	}
-	for i := len(sources) - 1; i >= 0; i-- {
-		source, ok := sources[i].(map[string]any)
+	for _, item := range slices.Backward(sources) {
+		source, ok := item.(map[string]any)
 		if !ok {
 			return nil, &Error{Line: line, Message: "a merge key needs a map, or a list of maps"}
 		}
