@@ -75,7 +75,7 @@ func (r *round) keepLiveValues(it *item) {
 // writable returns the fields that an apply can change in the object once it exists.
 func (it *item) writable() map[string]any {
 	declared, content := it.declared, it.content
-	sameJob := declared.ID.GroupKind() == "Job.batch" && !it.isHook() && manifest.Annotation(it.live, manifest.AnnotationHash) == declared.Hash()
+	sameJob := kinds.IsJob(declared.ID) && !it.isHook() && manifest.Annotation(it.live, manifest.AnnotationHash) == declared.Hash()
 	if sameJob || declared.Directives.Mode == manifest.ModeCreateOnly {
 		return nil
 	}
@@ -151,7 +151,7 @@ func (f *field) isChecksum() bool {
 // values each time. Nor is it so for a checksum, or in the render of an upgrade.
 func (r *round) leads(f *field) bool {
 	it := f.item
-	finished := it.live == nil && it.declared.ID.GroupKind() == "Job.batch" && tree.Get(it.content, "spec", "ttlSecondsAfterFinished") != nil
+	finished := it.live == nil && kinds.RemovesItself(it.content)
 	return r.Installed == nil && !it.isHook() && !finished && !f.isChecksum()
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -168,7 +169,7 @@ func (n *renewal) restartUsers() {
 	}
 	for _, f := range n.fields {
 		template := manifest.PodTemplate(f.item.declared.ID)
-		if f.frozen || !f.isChecksum() || template == nil || f.item.declared.ID.GroupKind() == "Job.batch" {
+		if f.frozen || !f.isChecksum() || template == nil || kinds.IsJob(f.item.declared.ID) {
 			continue
 		}
 		for path, value := range tree.Leaves(tree.Map(f.item.content, append(template, "spec")...)) {
