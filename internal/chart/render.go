@@ -15,6 +15,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -104,18 +105,15 @@ func (c *Chart) explain(err error) error {
 	if match == nil {
 		return fmt.Errorf("%s: %w", c.fetched.Origin, err)
 	}
-	message := strings.TrimSpace(match[2])
-	if runes := []rune(message); len(runes) > longestError {
-		message = string(runes[:longestError/2]) + " ... " + string(runes[len(runes)-longestError/2:])
-	}
+	message := plaintext.Abridge(strings.TrimSpace(match[2]), longestError)
 	return errors.New(c.placeOf(column.ReplaceAllString(match[1], "$1")) + ": " + message)
 }
 
 // crds returns the objects in the crds/ folders of the enabled charts.
 func (r renderer) crds() (output, error) {
 	texts := map[string]string{}
-	for _, crd := range r.enabled.CRDObjects() {
-		if !r.args.SkipCRDs {
+	if !r.args.SkipCRDs {
+		for _, crd := range r.enabled.CRDObjects() {
 			texts[strings.ReplaceAll(crd.Filename, `\`, "/")] = string(crd.File.Data)
 		}
 	}

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"slices"
 	"strings"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -15,10 +16,8 @@ func (d *Declared) Templates() (texts [][]byte, defaults map[string]any) {
 }
 
 func templatesOf(c *helmchart.Chart) (texts [][]byte, defaults map[string]any) {
-	for _, file := range c.Templates {
-		texts = append(texts, file.Data)
-	}
-	for _, file := range c.Files { // A template may run one with tpl.
+	// A template may run any file with tpl.
+	for _, file := range slices.Concat(c.Templates, c.Files) {
 		texts = append(texts, file.Data)
 	}
 	defaults = map[string]any{}

@@ -149,14 +149,9 @@ func (l logs) command(pod *object, secret bool) string {
 	return command
 }
 
-// Clean makes one line of a message from the cluster, without the secrets that it quotes. It keeps
-// both ends of a long one, since the root cause is often last.
+// Clean makes one short line of a message from the cluster, without the secrets that it quotes.
 func Clean(message string, secrets []string) string {
-	runes := []rune(strings.Join(strings.Fields(mask(message, secrets)), " "))
-	if len(runes) <= longestMessage {
-		return string(runes)
-	}
-	return string(runes[:longestMessage/2]) + " ... " + string(runes[len(runes)-longestMessage/2:])
+	return plaintext.Abridge(strings.Join(strings.Fields(mask(message, secrets)), " "), longestMessage)
 }
 
 // index holds the evidence by the relations that an explanation follows.

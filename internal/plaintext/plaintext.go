@@ -95,6 +95,16 @@ func Some(items []string, most int, separator string) string {
 	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
 }
 
+// Abridge cuts the middle out of a message that has more than the most characters. It keeps the end,
+// since the root cause is often last.
+func Abridge(message string, most int) string {
+	runes := []rune(message)
+	if len(runes) <= most {
+		return message
+	}
+	return string(runes[:most/2]) + " ... " + string(runes[len(runes)-most/2:])
+}
+
 // Faults splits joined errors into their messages, made printable.
 func Faults(err error) []string {
 	joined, ok := err.(interface{ Unwrap() []error })
@@ -104,9 +114,9 @@ func Faults(err error) []string {
 	case !ok:
 		return []string{Printable(strings.TrimSpace(err.Error()))}
 	}
-	var faults []string
+	var messages []string
 	for _, child := range joined.Unwrap() {
-		faults = append(faults, Faults(child)...)
+		messages = append(messages, Faults(child)...)
 	}
-	return faults
+	return messages
 }
