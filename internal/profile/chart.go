@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,11 +118,8 @@ func (c *chartLoader) addTo(ctx context.Context, p *Profile, secrets map[string]
 	own, _ := splitHooks(p.Declared.Objects)
 	ordinary := append(slices.Collect(maps.Values(byKey(p))), own...)
 	p.Objects, p.Files = append(p.Objects, p.Declared.Objects...), append(p.Files, p.Declared.Files...)
-	if err != nil {
+	if err := cmp.Or(err, p.checkCount()); err != nil {
 		return err
-	}
-	if len(p.Objects) > limits.Objects {
-		return fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
 	}
 	return errors.Join(manifest.Duplicates(ordinary, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 }

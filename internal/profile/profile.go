@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -67,7 +68,7 @@ type Profile struct {
 	sensitiveFiles map[string]bool
 }
 
-// Load expands and parses a profile. It reports all the faults of a step at once.
+// Load expands and parses a profile. It reports all the errors of a step at once.
 func Load(ctx context.Context, args Arguments, downloads *download.Client) (*Profile, error) {
 	parameters, err := args.parameters()
 	if err != nil {
@@ -155,8 +156,8 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	}
 	objects, errs := parseAll(texts)
 	p.Objects = append(p.Objects, objects...)
-	if len(p.Objects) > limits.Objects {
-		return p, fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
+	if err := p.checkCount(); err != nil {
+		return p, err
 	}
 	var overlayErr error
 	p.Objects, overlayErr = l.overlay.Apply(p.Objects)
@@ -164,10 +165,17 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	errs = append(errs, manifest.Duplicates(p.Objects, func(o *manifest.Object) manifest.Key { return o.ID.Key })...)
 	errs = append(errs, l.chart.addTo(ctx, p, secrets))
 	if expandErr != nil {
-		// What a failed template would have included is not known, so other faults may be none.
+		// What a failed template would have included is not known, so the other errors may only follow from it.
 		return p, expandErr
 	}
 	return p, errors.Join(append(errs, buildErr)...)
+}
+
+func (p *Profile) checkCount() error {
+	if len(p.Objects) > limits.Objects {
+		return fmt.Errorf("%s: more than the limit of %d objects; split the profile", p.Objects[limits.Objects].Origin, limits.Objects)
+	}
+	return nil
 }
 
 func (l loader) dir() string {
@@ -177,7 +185,7 @@ func (l loader) dir() string {
 	return l.source
 }
 
-func parseAll(texts []manifest.Text) (objects []*manifest.Object, errs []error) {
+func parseAll(texts []manifest.Text) ([]*manifest.Object, []error) {
 	parsed, errs := make([][]*manifest.Object, len(texts)), make([]error, len(texts))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -187,9 +195,6 @@ func parseAll(texts []manifest.Text) (objects []*manifest.Object, errs []error) 
 			return nil
 		})
 	}
-	_ = group.Wait() // Faults are in errs, so that all are reported.
-	for _, some := range parsed {
-		objects = append(objects, some...)
-	}
-	return objects, errs
+	_ = group.Wait() // The errors are in errs, so that all are reported.
+	return slices.Concat(parsed...), errs
 }

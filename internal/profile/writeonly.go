@@ -93,12 +93,12 @@ var leadingPlace = regexp.MustCompile(`^[^\n]*?(:\d+)?: `)
 func withoutSecrets(err, publicErr error) error {
 	public := plaintext.Faults(publicErr)
 	var errs []error
-	for _, fault := range plaintext.Faults(err) {
-		if !slices.Contains(public, fault) {
-			fault = leadingPlace.FindString(fault) + "fails with the values in sensitive_values_wo; the reason is withheld, " +
+	for _, message := range plaintext.Faults(err) {
+		if !slices.Contains(public, message) {
+			message = leadingPlace.FindString(message) + "fails with the values in sensitive_values_wo; the reason is withheld, " +
 				"since it may quote them. A value with special characters needs `| quote`; kaexpand -f FILE shows the reason"
 		}
-		errs = append(errs, errors.New(fault))
+		errs = append(errs, errors.New(message))
 	}
 	return errors.Join(errs...)
 }
