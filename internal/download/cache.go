@@ -23,13 +23,7 @@ const (
 // Latest returns what fetch gives for a name, such as a chart's version. If the server cannot be
 // reached, it returns what the name stood for in an earlier run, with a warning.
 func (c *Client) Latest(ctx context.Context, name string, fetch func(context.Context) ([]byte, error)) (data []byte, warnings []string, err error) {
-	data, err = Once(ctx, c, "latest "+name, func(ctx context.Context) ([]byte, error) {
-		data, err := fetch(ctx)
-		if err == nil {
-			remember(name, data)
-		}
-		return data, err
-	})
+	data, err = Once(ctx, c, "latest "+name, func(ctx context.Context) ([]byte, error) { return fetchAndRemember(ctx, name, fetch) })
 	if errors.Is(err, ErrUnreachable) {
 		if data, found := recall(name); found {
 			return data, []string{fmt.Sprintf("the cached copy is used, because %v", err)}, nil
@@ -45,11 +39,7 @@ func (c *Client) Immutable(ctx context.Context, name string, fetch func(context.
 		if data, found := recall(name); found {
 			return data, nil
 		}
-		data, err := fetch(ctx)
-		if err == nil {
-			remember(name, data)
-		}
-		return data, err
+		return fetchAndRemember(ctx, name, fetch)
 	})
 }
 
@@ -66,13 +56,18 @@ func byDigest(want digest.Digest, fetch func() ([]byte, error)) ([]byte, error) 
 	return data, err
 }
 
-func remember(name string, data []byte) {
+func fetchAndRemember(ctx context.Context, name string, fetch func(context.Context) ([]byte, error)) ([]byte, error) {
+	data, err := fetch(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sum := digest.FromBytes(data)
 	if _, found := cached(sum); !found {
 		store(contentFolder, sum, data)
 	}
 	// A name may hold credentials, so only its digest is written.
 	store(namesFolder, digest.FromString(name), []byte(sum))
+	return data, nil
 }
 
 func recall(name string) (data []byte, found bool) {
