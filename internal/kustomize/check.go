@@ -23,8 +23,7 @@ func (o *overlay) noteInputs(dir string, kustomization map[string]any) {
 	for _, generator := range slices.Concat(tree.Maps(kustomization, "configMapGenerator"), tree.Maps(kustomization, "secretGenerator")) {
 		for _, item := range tree.List(generator, "files") {
 			entry, _ := item.(string) // [KEY=]PATH
-			name := expand.OutputPath(entry[strings.Index(entry, "=")+1:])
-			o.inputs[paths.Real(filepath.Join(dir, name))] = true
+			o.inputs[expandedPath(filepath.Join(dir, entry[strings.Index(entry, "=")+1:]))] = true
 		}
 	}
 }
@@ -61,7 +60,7 @@ func (o *overlay) check(path string, file expand.File) error {
 	if suspect && o.parses(path) {
 		objects, err := manifest.Parse(text)
 		o.parseErrors = append(o.parseErrors, err)
-		if o.origins.resources[paths.Real(expand.OutputPath(filepath.ToSlash(path)))] {
+		if o.origins.resources[expandedPath(path)] {
 			o.origins.noteObjects(objects)
 		}
 	}

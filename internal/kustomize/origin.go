@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/expand"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -25,7 +23,7 @@ type origins struct {
 func (o *origins) noteKustomization(dir string, kustomization map[string]any) {
 	for _, item := range tree.List(kustomization, "resources") {
 		name, _ := item.(string)
-		o.resources[paths.Real(filepath.Join(dir, expand.OutputPath(name)))] = true
+		o.resources[expandedPath(filepath.Join(dir, name))] = true
 	}
 	if prefix := tree.String(kustomization, "namePrefix"); prefix != "" && !slices.Contains(o.prefixes, prefix) {
 		o.prefixes = append(o.prefixes, prefix)

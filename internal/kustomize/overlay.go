@@ -48,9 +48,15 @@ func newOverlay(ctx context.Context, dir, boundary string, files []expand.File) 
 	return o
 }
 
-// find returns an expanded file. A template answers to its name on disk too.
+// expandedPath returns the real path of a file, under the name that it has after expansion. A
+// kustomization may give either name of a template.
+func expandedPath(path string) string {
+	return paths.Real(filepath.FromSlash(expand.OutputPath(filepath.ToSlash(path))))
+}
+
+// find returns an expanded file.
 func (o *overlay) find(path string) (expand.File, bool) {
-	file, expanded := o.files[paths.Real(filepath.FromSlash(expand.OutputPath(filepath.ToSlash(path))))]
+	file, expanded := o.files[expandedPath(path)]
 	return file, expanded
 }
 
@@ -108,7 +114,7 @@ func (o *overlay) checkUnexpanded(path string, file expand.File) error {
 		return nil
 	}
 	before, _, hasActions := bytes.Cut(plaintext.Decode(file.Data), []byte("{{"))
-	if hasActions && (!paths.Within(o.dir, path) || !o.inputs[paths.Real(expand.OutputPath(filepath.ToSlash(path)))]) {
+	if hasActions && (!paths.Within(o.dir, path) || !o.inputs[expandedPath(path)]) {
 		return fmt.Errorf("%s:%d: this template is not expanded, since it is excluded or lies outside the source; "+
 			"link to its folder from inside the source, or take .gotpl out of its name if the braces are meant as text",
 			file.Source, 1+bytes.Count(before, []byte("\n")))
