@@ -124,7 +124,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 }
 
 func (s *Server) withAttributes(profile *tfprotov5.DynamicValue, changed map[string]cty.Value) (*tfprotov5.DynamicValue, error) {
-	value, err := msgpack.Unmarshal(profile.MsgPack, s.profileType)
+	value, err := s.decode(profile)
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,8 @@ func Run(command *cobra.Command) int {
 	case errors.Is(err, ErrDiffers):
 		return 1
 	}
-	for _, fault := range plaintext.Faults(err) {
-		fmt.Fprintln(os.Stderr, fault)
+	for _, message := range plaintext.Faults(err) {
+		fmt.Fprintln(os.Stderr, message)
 	}
 	return 2
 }

@@ -17,13 +17,15 @@ func IsTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd()))
 }
 
+// colours has the terminal's codes for green, red and cyan, by the first character of a line.
+var colours = map[string]string{"+": "32", "-": "31", "@": "36"}
+
 // PrintDiff writes a unified diff to standard output, in colour on a terminal.
 func PrintDiff(text string) error {
 	colour := IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	var out strings.Builder
 	for line := range strings.SplitSeq(strings.TrimSuffix(plaintext.Printable(text), "\n"), "\n") {
-		code := map[string]string{"+": "32", "-": "31", "@": "36"}[line[:min(len(line), 1)]]
-		if colour && code != "" {
+		if code := colours[line[:min(len(line), 1)]]; colour && code != "" {
 			line = "\x1b[" + code + "m" + line + "\x1b[0m"
 		}
 		out.WriteString(line + "\n")

@@ -64,7 +64,8 @@ func ReadHook(object *manifest.Object) Hook {
 	if weight, err := strconv.Atoi(manifest.Annotation(object.Content, annotationWeight)); err == nil {
 		hook.Weight = weight
 	}
-	if policies := words(object, annotationDeletePolicy); object.ID.Kind != "CustomResourceDefinition" && object.ID.Kind != "Namespace" {
+	if object.ID.Kind != "CustomResourceDefinition" && object.ID.Kind != "Namespace" {
+		policies := words(object, annotationDeletePolicy)
 		hook.DeleteBefore = policies == nil || slices.Contains(policies, "before-hook-creation")
 		hook.DeleteOnSuccess = slices.Contains(policies, "hook-succeeded")
 		hook.DeleteOnFailure = slices.Contains(policies, "hook-failed")

@@ -68,8 +68,8 @@ type Directives struct {
 	Misplaced []string
 }
 
-// readDirectives returns, with an error, the annotation at fault.
-func readDirectives(id ID, content map[string]any) (d Directives, faulty string, err error) {
+// readDirectives also returns the annotation that an error is about.
+func readDirectives(id ID, content map[string]any) (d Directives, annotation string, err error) {
 	if template := PodTemplate(id); template != nil {
 		for _, name := range slices.Sorted(maps.Keys(tree.Map(content, append(template, "metadata", "annotations")...))) {
 			if strings.HasPrefix(name, annotationPrefix) && name != AnnotationConfigDigest {

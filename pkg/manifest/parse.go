@@ -70,7 +70,7 @@ func (p *parser) fail(line int, format string, args ...any) {
 	p.record(line, 0, fmt.Sprintf(format, args...))
 }
 
-// record keeps a file's first faults. A template in a loop can repeat one without end.
+// record keeps a file's first errors. A template in a loop can repeat one without end.
 func (p *parser) record(line, related int, message string) {
 	const most = 50
 	if len(p.errs) < most {
@@ -102,13 +102,13 @@ func (p *parser) addObject(doc yamldoc.Document, content map[string]any) {
 	if template := PodTemplate(id); template != nil {
 		content = p.checkStrings(doc, content, append(template, "metadata")...)
 	}
-	directives, faulty, err := readDirectives(id, content)
+	directives, annotation, err := readDirectives(id, content)
 	if err != nil && len(p.errs) == 0 {
-		line := doc.Line("metadata", "annotations", faulty)
+		line := doc.Line("metadata", "annotations", annotation)
 		if mistake, ok := errors.AsType[*waitfor.LineError](err); ok {
-			line = doc.LineWithin(mistake.Index, "metadata", "annotations", faulty)
+			line = doc.LineWithin(mistake.Index, "metadata", "annotations", annotation)
 		}
-		p.fail(line, "annotation %s %v", faulty, err)
+		p.fail(line, "annotation %s %v", annotation, err)
 	}
 	p.objects = append(p.objects, &Object{ID: id, Origin: p.text.Origin(doc.Line()), Content: content, Directives: directives})
 }

@@ -41,7 +41,7 @@ func (t Text) Fault(line, related int, message string) error {
 	return errors.New(message)
 }
 
-// excerpt shows the lines around a fault in a template's output, which the user cannot open.
+// excerpt shows the lines around an error in a template's output, which the user cannot open.
 func (t Text) excerpt(at int) string {
 	if t.Secret || MayHoldSecret(t.Data) {
 		return "  (the expanded lines are not shown, since they may hold a secret)"
