@@ -47,7 +47,7 @@ func sameOutline(object, twin *manifest.Object) bool {
 }
 
 func hasOtherKeys(value, public any) (found bool) {
-	tree.Zip(value, public, func(value, public any) (any, bool) {
+	tree.Zip(value, public, func(_ string, value, public any) (any, bool) {
 		entries, _ := value.(map[string]any)
 		others, _ := public.(map[string]any)
 		for key := range entries {

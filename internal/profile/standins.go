@@ -53,7 +53,7 @@ func sameShape(text string) string {
 
 // inCommon returns a rendering in which each value that differs from the other rendering's is "".
 func inCommon(rendering, other any) any {
-	return tree.Zip(rendering, other, func(value, other any) (any, bool) {
+	return tree.Zip(rendering, other, func(_ string, value, other any) (any, bool) {
 		switch value.(type) {
 		case map[string]any, []any:
 			return nil, false

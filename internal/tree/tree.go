@@ -110,9 +110,14 @@ func MapScalars(value any, convert func(any) any) any {
 }
 
 // Zip returns a deep copy of value, and walks another tree in step. Wherever replace returns true,
-// its result stands for that part of value. other is nil where it has no such part.
-func Zip(value, other any, replace func(value, other any) (any, bool)) any {
-	if replacement, ok := replace(value, other); ok {
+// its result stands for that part of value. other is nil where it has no such part. A path has a dot
+// before each key, and [] for an item of a list.
+func Zip(value, other any, replace func(path string, value, other any) (any, bool)) any {
+	return zip("", value, other, replace)
+}
+
+func zip(path string, value, other any, replace func(path string, value, other any) (any, bool)) any {
+	if replacement, ok := replace(path, value, other); ok {
 		return replacement
 	}
 	switch value := value.(type) {
@@ -120,14 +125,14 @@ func Zip(value, other any, replace func(value, other any) (any, bool)) any {
 		others, _ := other.(map[string]any)
 		out := make(map[string]any, len(value))
 		for key, child := range value {
-			out[key] = Zip(child, others[key], replace)
+			out[key] = zip(path+"."+key, child, others[key], replace)
 		}
 		return out
 	case []any:
 		others, _ := other.([]any)
 		out := make([]any, len(value))
 		for i, child := range value {
-			out[i] = Zip(child, At(others, i), replace)
+			out[i] = zip(path+"[]", child, At(others, i), replace)
 		}
 		return out
 	}

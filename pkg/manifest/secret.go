@@ -72,40 +72,26 @@ func Mask(before, after map[string]any) (maskedBefore, maskedAfter map[string]an
 		}
 		return !sensitive && strings.HasPrefix(path, ".metadata.annotations."+annotationPrefix)
 	}
-	if before != nil {
-		maskedBefore, _ = mask(before, after, "", maskedOld, visible).(map[string]any)
-	}
-	if after != nil {
-		maskedAfter, _ = mask(after, before, "", maskedNew, visible).(map[string]any)
-	}
-	return maskedBefore, maskedAfter
+	return mask(before, after, maskedOld, visible), mask(after, before, maskedNew, visible)
 }
 
-// mask hides value, and uses the changed marker where its counterpart differs.
-func mask(value, other any, path, changed string, visible func(string, any) bool) any {
-	if visible(path, value) {
-		return value
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		others, _ := other.(map[string]any)
-		out := make(map[string]any, len(value))
-		for key, child := range value {
-			out[key] = mask(child, others[key], path+"."+key, changed, visible)
-		}
-		return out
-	case []any:
-		others, _ := other.([]any)
-		out := make([]any, len(value))
-		for i, child := range value {
-			out[i] = mask(child, tree.At(others, i), path+"[]", changed, visible)
-		}
-		return out
-	case nil:
+// mask hides the values in content, and uses the changed marker where their counterparts differ.
+func mask(content, counterpart map[string]any, changed string, visible func(path string, value any) bool) map[string]any {
+	if content == nil {
 		return nil
 	}
-	if other == nil || reflect.DeepEqual(value, other) {
-		return Masked
-	}
-	return changed
+	masked, _ := tree.Zip(content, counterpart, func(path string, value, other any) (any, bool) {
+		if value == nil || visible(path, value) {
+			return value, true
+		}
+		switch value.(type) {
+		case map[string]any, []any:
+			return nil, false
+		}
+		if other == nil || reflect.DeepEqual(value, other) {
+			return Masked, true
+		}
+		return changed, true
+	}).(map[string]any)
+	return masked
 }
