@@ -76,12 +76,7 @@ func (w *Waiter) Wait(ctx context.Context, objects []*Object) error {
 			return waiting
 		}
 		return err
-	}, func(err error) time.Duration {
-		if errors.Is(err, waiting) {
-			return kube.UntilDeadline
-		}
-		return 0
-	})
+	}, kube.While(func(err error) bool { return errors.Is(err, waiting) }, kube.UntilDeadline))
 	if failed := batch.Filter(pending, func(o *Object) bool { return o.failed }); len(failed) > 0 {
 		return w.describeFailures(ctx, failed, start)
 	}

@@ -89,18 +89,15 @@ type reader struct{ *kube.Client }
 
 // List stops after a few pages, which hold enough pods to show what is wrong.
 func (r reader) List(ctx context.Context, collection manifest.ID, page metav1.ListOptions) (objects []*kube.Object, err error) {
-	const mostPages = 6
+	const most = 3000
 	resource, err := r.Resource(ctx, collection)
 	if err != nil {
 		return nil, err
 	}
-	page.Limit = kube.LargestPage
-	for range mostPages {
-		var items []*kube.Object
-		items, page.Continue, err = r.Client.List(ctx, resource, collection.Namespace, page)
-		if objects = append(objects, items...); page.Continue == "" {
-			break
+	for items, err := range kube.Pages(ctx, r.Client.List, resource, collection.Namespace, page) {
+		if objects = append(objects, items...); err != nil || len(objects) >= most {
+			return objects, err
 		}
 	}
-	return objects, err
+	return objects, nil
 }

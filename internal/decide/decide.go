@@ -14,15 +14,13 @@ func Object(f Facts) Step {
 		return f.hook()
 	case !f.Read && f.unchangedByRecord():
 		return Step{Action: Skip}
-	case f.Unreadable && !f.Changed():
-		return Step{Action: Skip, Reason: "it cannot be read, and its manifest is unchanged"}
-	case !f.Read, f.Unreadable:
+	case !f.Read:
 		return Step{Needs: NeedsRead}
 	case f.Wanted.Mode != "":
 		return f.withMode()
 	case f.Live != nil && f.mustNotAdopt():
-		return Step{Action: Reject, Reason: reasonNoAdopt}
-	case f.Wanted.RemovesItself && f.Changed() && !f.isNew() && !f.Recorded.Inherited:
+		return Step{Action: Refuse, Reason: reasonNoAdopt}
+	case f.Wanted.RemovesItself && f.Changed() && !f.isNew() && !f.Recorded.FromSegment:
 		return f.rerun()
 	case f.Live == nil:
 		return f.missing()
@@ -32,37 +30,17 @@ func Object(f Facts) Step {
 
 // unchangedByRecord reports whether the inventory alone shows that an apply would do nothing.
 func (f Facts) unchangedByRecord() bool {
-	return !f.Changed() && !f.Recorded.Moved && f.Recorded.Standing != Unlisted && !f.Wanted.HashIsPartial &&
-		!f.hasEditsToLookAt() && !f.Profile.Unfinished && !f.Profile.NoDiff && len(f.heard(Intent.LetsGo)) == 0
+	if f.Changed() || f.Wanted.HashIsPartial || f.Profile.Unfinished || f.Profile.NoDiff {
+		return false
+	}
+	hasEdits := f.Recorded.Edited && f.Wanted.ManualEdits != IgnoreEdits
+	claimsChange := f.Recorded.Standing == Unlisted || len(f.othersThat(Intent.Removes)) > 0
+	return !f.Recorded.Touched && !hasEdits && !claimsChange
 }
 
-// rerun gives the same answer whether or not the earlier Job is still there, since it can remove
-// itself between Terraform's two plans.
-func (f Facts) rerun() Step {
-	if f.Live != nil && f.Profile.NoDeletes {
-		return Step{Action: Refuse, Reason: "the manifest has changed, and the earlier Job is still there; " + deletesForbidden}
-	}
-	return Step{Action: Rerun, Reason: "runs again", Claims: f.claimsAfterWrite()}
-}
-
-func (f Facts) missing() Step {
-	if f.Changed() {
-		return Step{Action: Create, Claims: f.claimsAfterWrite()}
-	}
-	// A Job that has run and removed itself is not missing, unless its namespace or cluster is new.
-	if ranIn := f.Recorded.RanIn; f.Wanted.RemovesItself && ranIn != "" {
-		if f.NamespaceUID == nil {
-			return Step{Needs: NeedsNamespace}
-		}
-		if now := *f.NamespaceUID; now == ranIn || now == UnknownUID || ranIn == UnknownUID && now != "" {
-			return Step{Action: Skip}
-		}
-	}
-	return Step{Action: Create, Reason: "it is missing from the cluster", Claims: f.claimsAfterWrite()}
-}
-
+// existing is the step for an ordinary object that is in the cluster. Most often that is an Update.
 func (f Facts) existing() Step {
-	step := Step{Action: Update, Claims: f.claimsAfterWrite()}
+	step := Step{Action: Update, Claims: f.ClaimsAfterWrite()}
 	switch {
 	// A Job that removes itself is not compared once it has started, not even for a secret value:
 	// the outcome would depend on whether it is still there.
@@ -75,8 +53,7 @@ func (f Facts) existing() Step {
 	// refuse or delay even a write that does nothing.
 	case f.Comparison == NotCompared && f.untouched():
 		return Step{Needs: NeedsLocalComparison}
-	case f.Comparison == NotCompared, f.Comparison == DiffersLocally:
-		return Step{Needs: NeedsServer, Claims: step.Claims}
+	// The caller has tried the Update, and the server has refused it.
 	case f.Comparison == Immutable:
 		if reason := f.reasonNotToRecreate(); reason != "" {
 			return Step{Action: Refuse, Reason: reason}
@@ -93,7 +70,32 @@ func (f Facts) existing() Step {
 
 // untouched reports whether both the manifest's hash and the live object are as the last apply left them.
 func (f Facts) untouched() bool {
-	return !f.Profile.NoDiff && !f.Changed() && !f.Recorded.Moved && f.Recorded.Fingerprint != "" && f.Recorded.Fingerprint == f.Live.Fingerprint
+	return !f.Profile.NoDiff && !f.Changed() && !f.Recorded.Touched && f.Recorded.Fingerprint != "" && f.Recorded.Fingerprint == f.Live.Fingerprint
+}
+
+// rerun gives the same answer whether or not the earlier Job is still there, since it can remove
+// itself between Terraform's two plans.
+func (f Facts) rerun() Step {
+	if f.Live != nil && f.Profile.NoDeletes {
+		return Step{Action: Refuse, Reason: "the manifest has changed, and the earlier Job is still there; " + deletesForbidden}
+	}
+	return Step{Action: Rerun, Reason: "runs again", Claims: f.ClaimsAfterWrite()}
+}
+
+func (f Facts) missing() Step {
+	if f.Changed() {
+		return Step{Action: Create, Claims: f.ClaimsAfterWrite()}
+	}
+	// A Job that has run and removed itself is not missing, unless its namespace or cluster is new.
+	if ranIn := f.Recorded.RanIn; f.Wanted.RemovesItself && ranIn != "" {
+		if f.NamespaceUID == nil {
+			return Step{Needs: NeedsNamespace}
+		}
+		if now := *f.NamespaceUID; now == ranIn || now == UnknownUID || ranIn == UnknownUID && now != "" {
+			return Step{Action: Skip}
+		}
+	}
+	return Step{Action: Create, Reason: "it is missing from the cluster", Claims: f.ClaimsAfterWrite()}
 }
 
 const deletesForbidden = "only " + manifest.AnnotationRecreate + " could change that, and allow_deletes is false"
@@ -110,4 +112,27 @@ func (f Facts) reasonNotToRecreate() string {
 			"plan again, and without no_diff if that is set"
 	}
 	return ""
+}
+
+// mustNotAdopt reports whether adopt = false forbids the profile to apply an object that exists.
+func (f Facts) mustNotAdopt() bool {
+	return f.Profile.NoAdopt && f.Live.Claims.Holder == "" && !Created(f.Profile.ID, f.Recorded, f.Live)
+}
+
+const reasonNoAdopt = "it exists already and belongs to no profile, and adopt is false; to change it without taking it over, " +
+	"annotate it with " + manifest.AnnotationMode + ": " + string(manifest.ModePatch)
+
+// Assumed is Object for a plan that does not read a declared object, and so takes the inventory to be
+// current. It takes an object that should be absent to exist, since an apply deletes only what a plan
+// has announced.
+func Assumed(f Facts) Step {
+	if !f.Changed() {
+		return Step{Action: Skip}
+	}
+	f.Read, f.Comparison, f.InUse = true, Unchecked, new("")
+	mode := f.Wanted.Mode
+	if f.Recorded != nil && !f.Wanted.RemovesItself || mode == manifest.ModeAbsent || mode == manifest.ModePatch || f.WasPatched {
+		f.Live = &Live{Claims: Claims{Holder: f.Profile.ID}}
+	}
+	return Object(f)
 }

@@ -20,7 +20,7 @@ func applied() decide.Facts {
 		Profile:  decide.Profile{ID: "me"},
 		Wanted:   &decide.Wanted{Hash: "h1"},
 		Recorded: &decide.Entry{UID: "u1", Hash: "h1", Fingerprint: "f1"},
-		Heard:    map[string]decide.Intent{},
+		Intents:  map[string]decide.Intent{},
 	}
 }
 
@@ -29,10 +29,9 @@ func found(f *decide.Facts) {
 }
 
 func absent(f *decide.Facts)       { f.Read = true }
-func unreadable(f *decide.Facts)   { f.Read, f.Unreadable = true, true }
 func fresh(f *decide.Facts)        { f.Recorded = nil }
 func changed(f *decide.Facts)      { f.Wanted.Hash = "h2" }
-func moved(f *decide.Facts)        { f.Recorded.Moved = true }
+func touched(f *decide.Facts)      { f.Recorded.Touched = true }
 func dropped(f *decide.Facts)      { f.Wanted = nil }
 func mayRecreate(f *decide.Facts)  { f.Wanted.MayRecreate = true }
 func noDeletes(f *decide.Facts)    { f.Profile.NoDeletes = true }
@@ -44,7 +43,7 @@ func compared(c decide.Comparison) edit { return func(f *decide.Facts) { f.Compa
 func inNamespace(uid string) edit       { return func(f *decide.Facts) { f.NamespaceUID = &uid } }
 
 func heard(profile string, intent decide.Intent) edit {
-	return func(f *decide.Facts) { f.Heard[profile] = intent }
+	return func(f *decide.Facts) { f.Intents[profile] = intent }
 }
 
 func claims(holder string, others ...string) decide.Claims { return decide.NewClaims(holder, others) }
@@ -65,13 +64,18 @@ type decision struct {
 
 func checkDecisions(t *testing.T, cases map[string]decision) {
 	t.Helper()
+	checkSteps(t, decide.Object, cases)
+}
+
+func checkSteps(t *testing.T, stepFor func(decide.Facts) decide.Step, cases map[string]decision) {
+	t.Helper()
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			facts := applied()
 			for _, change := range c.facts {
 				change(&facts)
 			}
-			step := decide.Object(facts)
+			step := stepFor(facts)
 			words := []string{string(step.Action)}
 			if step.Perhaps {
 				words = append(words, "perhaps")
@@ -87,35 +91,33 @@ func checkDecisions(t *testing.T, cases map[string]decision) {
 	}
 }
 
-var updatable, immutable, unchecked = compared(decide.Updatable), compared(decide.Immutable), compared(decide.Unchecked)
+var immutable, unchecked = compared(decide.Immutable), compared(decide.Unchecked)
 
 func TestWhichObjectsAreRead(t *testing.T) {
 	checkDecisions(t, map[string]decision{
-		"unchanged":                 {want: "skip"},
-		"new":                       {facts: []edit{fresh}, want: "needs read"},
-		"changed":                   {facts: []edit{changed}, want: "needs read"},
-		"moved":                     {facts: []edit{moved}, want: "needs read"},
-		"secret-bearing":            {facts: []edit{func(f *decide.Facts) { f.Wanted.HashIsPartial = true }}, want: "needs read"},
-		"after a failed apply":      {facts: []edit{func(f *decide.Facts) { f.Profile.Unfinished = true }}, want: "needs read"},
-		"with no_diff":              {facts: []edit{func(f *decide.Facts) { f.Profile.NoDiff = true }}, want: "needs read"},
-		"not listed on the object":  {facts: []edit{func(f *decide.Facts) { f.Recorded.Standing = decide.Unlisted }}, want: "needs read"},
-		"another profile keeps it":  {facts: []edit{heard("you", decide.Declares)}, want: "skip"},
-		"another profile drops it":  {facts: []edit{heard("you", decide.Deletes)}, want: "needs read"},
-		"unreadable and unchanged":  {facts: []edit{moved, unreadable}, want: "skip"},
-		"unreadable is not missing": {facts: []edit{changed, unreadable}, want: "needs read"},
+		"unchanged":                {want: "skip"},
+		"new":                      {facts: []edit{fresh}, want: "needs read"},
+		"changed":                  {facts: []edit{changed}, want: "needs read"},
+		"touched":                  {facts: []edit{touched}, want: "needs read"},
+		"secret-bearing":           {facts: []edit{func(f *decide.Facts) { f.Wanted.HashIsPartial = true }}, want: "needs read"},
+		"after a failed apply":     {facts: []edit{func(f *decide.Facts) { f.Profile.Unfinished = true }}, want: "needs read"},
+		"with no_diff":             {facts: []edit{func(f *decide.Facts) { f.Profile.NoDiff = true }}, want: "needs read"},
+		"not listed on the object": {facts: []edit{func(f *decide.Facts) { f.Recorded.Standing = decide.Unlisted }}, want: "needs read"},
+		"another profile keeps it": {facts: []edit{heard("you", decide.Declares)}, want: "skip"},
+		"another profile drops it": {facts: []edit{heard("you", decide.Deletes)}, want: "needs read"},
 	})
 }
 
 func TestDeclaredObjects(t *testing.T) {
 	checkDecisions(t, map[string]decision{
 		"new":                     {facts: []edit{fresh, absent}, want: "create me"},
-		"deleted by someone":      {facts: []edit{moved, absent}, want: "create me", reason: "missing"},
+		"deleted by someone":      {facts: []edit{touched, absent}, want: "create me", reason: "missing"},
 		"untouched":               {facts: []edit{found}, want: "needs local comparison"},
 		"untouched and the same":  {facts: []edit{found, compared(decide.SameLocally)}, want: "skip"},
-		"a rotated secret":        {facts: []edit{found, compared(decide.DiffersLocally)}, want: "needs server"},
-		"touched since a refresh": {facts: []edit{found, func(f *decide.Facts) { f.Live.Fingerprint = "f2" }}, want: "needs server"},
-		"changed":                 {facts: []edit{changed, found, updatable}, want: "update me"},
-		"made with kubectl":       {facts: []edit{fresh, claimed(""), updatable}, want: "adopt me"},
+		"a rotated secret":        {facts: []edit{found, compared(decide.DiffersLocally)}, want: "update me"},
+		"touched since a refresh": {facts: []edit{found, func(f *decide.Facts) { f.Live.Fingerprint = "f2" }}, want: "update me"},
+		"changed":                 {facts: []edit{changed, found}, want: "update me"},
+		"made with kubectl":       {facts: []edit{fresh, claimed("")}, want: "adopt me"},
 
 		"immutable":                    {facts: []edit{changed, found, immutable}, want: "refuse", reason: "kubeapply/recreate"},
 		"immutable, with recreate":     {facts: []edit{changed, mayRecreate, found, immutable}, want: "recreate me"},
@@ -128,9 +130,22 @@ func TestDeclaredObjects(t *testing.T) {
 	})
 }
 
+func TestObjectsThatAPlanDoesNotRead(t *testing.T) {
+	inMode := func(mode manifest.Mode) edit { return func(f *decide.Facts) { f.Wanted.Mode = mode } }
+	checkSteps(t, decide.Assumed, map[string]decision{
+		"unchanged":                   {facts: []edit{touched}, want: "skip"},
+		"new":                         {facts: []edit{fresh}, want: "create me"},
+		"changed, and so not missing": {facts: []edit{changed}, want: "update me"},
+		"changed, with recreate":      {facts: []edit{changed, mayRecreate}, want: "recreate perhaps me"},
+		"a Job that removes itself":   {facts: []edit{changed, selfRemoving}, want: "rerun me"},
+		"to be absent":                {facts: []edit{fresh, inMode(manifest.ModeAbsent)}, want: "delete"},
+		"to be patched":               {facts: []edit{fresh, inMode(manifest.ModePatch)}, want: "patch"},
+	})
+}
+
 func TestJobsThatRemoveThemselves(t *testing.T) {
 	checkDecisions(t, map[string]decision{
-		"still there":               {facts: []edit{selfRemoving, moved, found}, want: "skip"},
+		"still there":               {facts: []edit{selfRemoving, touched, found}, want: "skip"},
 		"gone":                      {facts: []edit{selfRemoving, absent}, want: "needs namespace"},
 		"gone, having run":          {facts: []edit{selfRemoving, absent, inNamespace("n1")}, want: "skip"},
 		"gone with its namespace":   {facts: []edit{selfRemoving, absent, inNamespace("")}, want: "create me"},
@@ -147,18 +162,18 @@ func TestJobsThatRemoveThemselves(t *testing.T) {
 func TestClaimsOfDeclaredObjects(t *testing.T) {
 	same := compared(decide.SameLocally)
 	checkDecisions(t, map[string]decision{
-		"adoption empties the list":        {facts: []edit{fresh, claimed("lost", "also-lost"), updatable}, want: "adopt me"},
-		"but keeps who is heard":           {facts: []edit{fresh, claimed("lost", "gone", "you"), heard("you", decide.Declares), updatable}, want: "adopt me+you"},
-		"two that write in one run":        {facts: []edit{fresh, claimed("you", "them"), heard("you", decide.Declares), updatable}, want: "adopt me+them+you"},
-		"a move":                           {facts: []edit{fresh, claimed("you", "them"), heard("you", decide.Deletes), updatable}, want: "adopt me+them"},
-		"an unconfirmed adoption":          {facts: []edit{func(f *decide.Facts) { f.Recorded = &decide.Entry{UID: decide.Unconfirmed} }, claimed("lost"), updatable}, want: "adopt me"},
-		"an earlier holder adds itself":    {facts: []edit{moved, claimed("you"), updatable}, want: "update you+me"},
+		"adoption empties the list":        {facts: []edit{fresh, claimed("lost", "also-lost")}, want: "adopt me"},
+		"but keeps who is heard":           {facts: []edit{fresh, claimed("lost", "gone", "you"), heard("you", decide.Declares)}, want: "adopt me+you"},
+		"two that write in one run":        {facts: []edit{fresh, claimed("you", "them"), heard("you", decide.Declares)}, want: "adopt me+them+you"},
+		"a move":                           {facts: []edit{fresh, claimed("you", "them"), heard("you", decide.Deletes)}, want: "adopt me+them"},
+		"an unconfirmed adoption":          {facts: []edit{func(f *decide.Facts) { f.Recorded = &decide.Entry{UID: decide.Unconfirmed} }, claimed("lost")}, want: "adopt me"},
+		"an earlier holder adds itself":    {facts: []edit{touched, claimed("you")}, want: "update you+me"},
 		"without sending what is the same": {facts: []edit{claimed("you"), same}, want: "share you+me"},
-		"a listed profile stays listed":    {facts: []edit{changed, claimed("you", "me"), updatable}, want: "update you+me"},
-		"the holder keeps the list":        {facts: []edit{changed, claimed("me", "you"), updatable}, want: "update me+you"},
+		"a listed profile stays listed":    {facts: []edit{changed, claimed("you", "me")}, want: "update you+me"},
+		"the holder keeps the list":        {facts: []edit{changed, claimed("me", "you")}, want: "update me+you"},
 		"the holder lets go":               {facts: []edit{claimed("you", "me", "them"), heard("you", decide.Leaves), same}, want: "share me+them"},
-		"someone has removed the stamp":    {facts: []edit{moved, claimed("", "me", "you"), updatable}, want: "adopt me+you"},
-		"an apply without a state":         {facts: []edit{fresh, func(f *decide.Facts) { f.Profile.ID = "" }, claimed("you", "them"), updatable}, want: "update you+them"},
+		"someone has removed the stamp":    {facts: []edit{touched, claimed("", "me", "you")}, want: "adopt me+you"},
+		"an apply without a state":         {facts: []edit{fresh, func(f *decide.Facts) { f.Profile.ID = "" }, claimed("you", "them")}, want: "update you+them"},
 	})
 }
 

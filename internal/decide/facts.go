@@ -11,8 +11,8 @@ type Facts struct {
 	Wanted *Wanted
 	// Recorded is nil if the object is new to the profile.
 	Recorded *Entry
-	// Heard holds what the other profiles of this run mean to do with the object, by their IDs.
-	Heard map[string]Intent
+	// Intents holds what the other profiles of this run mean to do with the object, by their IDs.
+	Intents map[string]Intent
 	// HoldsKept says that the object is a Namespace in which objects of the profile stay.
 	HoldsKept bool
 	// WasPatched says that the profile has patched the object, and now declares it in another mode.
@@ -21,8 +21,6 @@ type Facts struct {
 	// Read says that the cluster has been asked for the object. Live is nil if it does not exist.
 	Read bool
 	Live *Live
-	// Unreadable says that the conversion webhook of the kind is down, or that a plan may not read the object.
-	Unreadable bool
 	// NamespaceUID points to the UID of the object's namespace, to "" if that does not exist, or
 	// to UnknownUID.
 	NamespaceUID *string
@@ -63,6 +61,16 @@ type Wanted struct {
 	Hook *Hook
 }
 
+// ManualEdits says what to do about the fields that a person has added to an object with kubectl.
+type ManualEdits string
+
+// The choices. The zero value is WarnOfEdits.
+const (
+	WarnOfEdits ManualEdits = "warn"
+	RevertEdits ManualEdits = "revert"
+	IgnoreEdits ManualEdits = "ignore"
+)
+
 // Live is what matters of the object in the cluster.
 type Live struct {
 	UID, Hash, Fingerprint string
@@ -85,67 +93,11 @@ const (
 	// SameLocally and DiffersLocally answer NeedsLocalComparison.
 	SameLocally
 	DiffersLocally
-	// Updatable, Immutable and Unchecked answer NeedsServer. Unchecked means that the server could
-	// not be asked.
-	Updatable
+	// Immutable means that the server has refused an Update, although the manifest is valid.
 	Immutable
+	// Unchecked means that a plan could not ask the server about an Update.
 	Unchecked
 )
-
-// Entry is what the inventory records of an object. States hold it as JSON, so a field can be added
-// but never changed.
-type Entry struct {
-	ID manifest.ID `json:"id"`
-	// UID is "" if it was never recorded, and Unconfirmed if the write may not have happened.
-	UID         string          `json:"uid,omitempty"`
-	Hash        string          `json:"hash,omitempty"`
-	Fingerprint string          `json:"fingerprint,omitempty"`
-	Policy      manifest.Policy `json:"policy,omitempty"`
-	Wave        int             `json:"wave,omitempty"`
-	// Moved means that the object must be looked at. It never means that the object has changed.
-	Moved bool `json:"moved,omitempty"`
-	// Owned is a digest of the fields that the last apply set, and Drift is what the last refresh found
-	// to have become of the object. Both are only for messages.
-	Owned string `json:"owned,omitempty"`
-	Drift Drift  `json:"drift,omitzero"`
-	// Edited means that a person has added fields with kubectl.
-	Edited bool `json:"edited,omitempty"`
-	// Forbidden means that the last refresh had no right to read the object, so that plans go by its hash.
-	Forbidden bool `json:"forbidden,omitempty"`
-	// Standing is the profile's place among the claims on the live object, when it was last read.
-	Standing Standing `json:"standing,omitempty"`
-	// SharedWith lists the other profiles that the last refresh had heard to want the object too.
-	SharedWith []string `json:"sharedWith,omitempty"`
-	// RanIn is the UID of the namespace in which a Job that removes itself was started.
-	RanIn string `json:"ranIn,omitempty"`
-	// Resolved says that the object was applied with values that a chart generated or looked up.
-	Resolved bool `json:"resolved,omitempty"`
-	// Hook marks what a chart's hook has left. It is neither compared nor repaired.
-	Hook bool `json:"hook,omitempty"`
-	// Mode is the one in which the object was applied. Foreign marks a create-only object that the
-	// profile did not create.
-	Mode    manifest.Mode `json:"mode,omitempty"`
-	Foreign bool          `json:"foreign,omitempty"`
-	// Inherited marks an entry from Segment's provider, whose ID has the namespace as it was written.
-	Inherited bool `json:"inherited,omitempty"`
-}
-
-// Drift is a change to an object that the next apply would undo.
-type Drift struct {
-	What string `json:"what"`
-	// Version changes if the object is changed again.
-	Version string `json:"version,omitempty"`
-}
-
-const (
-	// Unconfirmed is a UID that matches no object, so that only a stamp can show the object to be ours.
-	Unconfirmed = "unconfirmed"
-	// UnknownUID stands for the UID of a namespace that the user has no right to read.
-	UnknownUID = "unreadable"
-)
-
-// IsShared reports whether another profile is known to want the object too.
-func (e Entry) IsShared() bool { return e.Standing != Alone || len(e.SharedWith) > 0 }
 
 // Changed reports whether the manifest is new, or differs from the one that was last applied.
 func (f Facts) Changed() bool {

@@ -20,7 +20,7 @@ const hookNotReplaced = "the hook of an earlier run would have to be deleted, bu
 // hook is the step for a hook whose turn has come. Its hash does not matter: it runs in any case.
 func (f Facts) hook() Step {
 	hook, runs := f.Wanted.Hook, kinds.Runs(f.ID)
-	step := Step{Claims: f.claimsAfterWrite()}
+	step := Step{Claims: f.ClaimsAfterWrite()}
 	switch {
 	case !f.Read:
 		return Step{Needs: NeedsRead}
@@ -33,6 +33,8 @@ func (f Facts) hook() Step {
 	// Helm would delete whatever has the hook's name.
 	case !f.Live.IsHook && !f.isOursAlone() && !kinds.HoldsOthers(f.ID):
 		return Step{Action: Refuse, Reason: "an object of that name exists and is not a hook; delete it if the hook is to replace it"}
+	case !f.Live.IsHook && f.mustNotAdopt():
+		return Step{Action: Refuse, Reason: "an object of that name exists and belongs to no profile, and adopt is false"}
 	case f.Comparison == Immutable:
 		return Step{Action: Refuse, Reason: "the live object cannot be changed in this way, and the hook's delete policy does not replace it; delete it yourself"}
 	// A Job or a Pod starts only when it is created, so it is replaced whatever its policy says.

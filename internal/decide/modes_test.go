@@ -67,10 +67,10 @@ func TestTheStepsOfTheModes(t *testing.T) {
 		"once, dropped":              {once, []edit{was(once), dropped, heldBy("me")}, "delete"},
 		"once, found and dropped":    {once, []edit{was(once), foreign, dropped}, "leave"},
 		"only the mode changes":      {owned, []edit{was(once), unread}, "read"},
-		"no adoption":                {owned, []edit{noAdopt}, "reject"},
-		"no adoption, replaced":      {owned, []edit{noAdopt, was(owned), replaced}, "reject"},
-		"no adoption, stamp removed": {owned, []edit{noAdopt, was(owned)}, "server"},
-		"no adoption, another's":     {owned, []edit{noAdopt, heldBy("other")}, "server"},
+		"no adoption":                {owned, []edit{noAdopt}, "refuse"},
+		"no adoption, replaced":      {owned, []edit{noAdopt, was(owned), replaced}, "refuse"},
+		"no adoption, stamp removed": {owned, []edit{noAdopt, was(owned)}, "adopt"},
+		"no adoption, another's":     {owned, []edit{noAdopt, heldBy("other")}, "adopt"},
 		"no adoption, missing":       {owned, []edit{noAdopt, missing}, "create"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -47,6 +47,7 @@ func TestHook(t *testing.T) {
 		live      *Live
 		recorded  *Entry
 		noDeletes bool
+		noAdopt   bool
 		compared  Comparison
 		want      Action
 	}{
@@ -58,6 +59,8 @@ func TestHook(t *testing.T) {
 		"create-only":                   {key: config, hook: Hook{DeleteBefore: true, CreateOnly: true}, live: earlier, want: Skip},
 		"someone else's object":         {key: config, hook: Hook{DeleteBefore: true}, live: foreign, want: Refuse},
 		"a Namespace that exists":       {key: namespace, live: foreign, want: Update},
+		"unless it may not be adopted":  {key: namespace, live: foreign, noAdopt: true, want: Refuse},
+		"what Helm's hook has left may": {key: namespace, live: earlier, noAdopt: true, want: Update},
 		"an object that became a hook":  {key: config, hook: Hook{DeleteBefore: true}, live: foreign, recorded: &Entry{}, want: Recreate},
 		"unless it has been replaced":   {key: config, hook: Hook{DeleteBefore: true}, live: foreign, recorded: &Entry{UID: "earlier"}, want: Refuse},
 		"or another profile has it":     {key: config, hook: Hook{DeleteBefore: true}, live: &Live{Claims: Claims{Holder: "you"}}, recorded: &Entry{}, want: Refuse},
@@ -69,7 +72,7 @@ func TestHook(t *testing.T) {
 		"no deletes, and a second run":  {key: job, hook: Hook{Repeated: true}, noDeletes: true, want: Refuse},
 	} {
 		step := Object(Facts{
-			ID: manifest.ID{Key: c.key}, Profile: Profile{ID: "me", NoDeletes: c.noDeletes}, Wanted: &Wanted{Hook: &c.hook},
+			ID: manifest.ID{Key: c.key}, Profile: Profile{ID: "me", NoDeletes: c.noDeletes, NoAdopt: c.noAdopt}, Wanted: &Wanted{Hook: &c.hook},
 			Recorded: c.recorded, Read: true, Live: c.live, Comparison: c.compared,
 		})
 		if step.Action != c.want {

@@ -31,7 +31,7 @@ func (f Facts) removed() Step {
 	me, claims := f.Profile.ID, f.Live.Claims
 	switch {
 	// The other profile removes the object too, and would delete it if this one gave up its claim.
-	case keep != "" && f.Heard[successor].LetsGo():
+	case keep != "" && f.Intents[successor].Removes():
 		return Step{Action: Leave, Reason: keep}
 	case claims.Holder != "" && claims.Holder != me:
 		step := Step{Action: Leave, Reason: cmp.Or(keep, "it now belongs to profile "+claims.Holder)}

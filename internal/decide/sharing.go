@@ -75,7 +75,7 @@ type Intent int
 
 // The intents.
 const (
-	Unheard Intent = iota
+	NoIntent Intent = iota
 	// Has means that the object is in the profile's inventory, and its plan is still to come.
 	Has
 	Declares
@@ -96,16 +96,16 @@ func (i Intent) IsDeclared() bool { return i == Declares || i == Proposes }
 // keepsClaim reports whether the profile stays among the claims when another one adopts the object.
 func (i Intent) keepsClaim() bool { return i == Has || i == Declares }
 
-// LetsGo reports whether the profile removes the object.
-func (i Intent) LetsGo() bool { return i == Leaves || i == Deletes }
+// Removes reports whether the profile removes the object.
+func (i Intent) Removes() bool { return i == Leaves || i == Deletes }
 
-// heard returns, sorted, the other profiles whose intent matches.
-func (f Facts) heard(matches func(Intent) bool) []string {
-	return batch.Filter(slices.Sorted(maps.Keys(f.Heard)), func(profile string) bool { return matches(f.Heard[profile]) })
+// othersThat returns, sorted, the other profiles whose intent matches.
+func (f Facts) othersThat(matches func(Intent) bool) []string {
+	return batch.Filter(slices.Sorted(maps.Keys(f.Intents)), func(profile string) bool { return matches(f.Intents[profile]) })
 }
 
-// claimsAfterWrite returns the claims that an object has once this profile has applied it.
-func (f Facts) claimsAfterWrite() Claims {
+// ClaimsAfterWrite returns the claims that an object has once this profile has applied it.
+func (f Facts) ClaimsAfterWrite() Claims {
 	var now Claims
 	if f.Live != nil {
 		now = f.Live.Claims
@@ -114,14 +114,14 @@ func (f Facts) claimsAfterWrite() Claims {
 	switch {
 	case me == "":
 		return now
-	case f.Heard[now.Holder].LetsGo():
+	case f.Intents[now.Holder].Removes():
 		return NewClaims(me, now.SharedWith)
-	case f.isNew() && f.Heard[now.Holder].keepsClaim():
+	case f.isNew() && f.Intents[now.Holder].keepsClaim():
 		return NewClaims(me, now.Others(me))
 	// The earlier claims may be those of a lost state, which would keep the object alive for ever.
 	// Profiles that still exist add themselves again.
 	case f.isNew():
-		return NewClaims(me, batch.Filter(now.SharedWith, func(other string) bool { return f.Heard[other].keepsClaim() }))
+		return NewClaims(me, batch.Filter(now.SharedWith, func(other string) bool { return f.Intents[other].keepsClaim() }))
 	}
 	return NewClaims(cmp.Or(now.Holder, me), append(now.Others(now.Holder), me))
 }
@@ -132,9 +132,9 @@ func (f Facts) successor() string {
 	if f.Live != nil {
 		listed = f.Live.Claims.Others(f.Profile.ID)
 	}
-	staying := batch.Filter(listed, func(other string) bool { return !f.Heard[other].LetsGo() })
+	staying := batch.Filter(listed, func(other string) bool { return !f.Intents[other].Removes() })
 	// Terraform tells an apply nothing of a profile that has no changes, so the refresh has noted those.
-	noted := batch.Filter(f.Recorded.SharedWith, func(other string) bool { return f.Heard[other] == Unheard })
+	noted := batch.Filter(f.Recorded.SharedWith, func(other string) bool { return f.Intents[other] == NoIntent })
 	// A listed profile that removes the object too has not done so yet. It will be the last, and delete it.
-	return cmp.Or(slices.Concat(staying, f.heard(Intent.Wants), noted, listed)...)
+	return cmp.Or(slices.Concat(staying, f.othersThat(Intent.Wants), noted, listed)...)
 }

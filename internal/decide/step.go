@@ -19,12 +19,12 @@ type Step struct {
 // Need is a fact that costs a request, or real work, to find out.
 type Need string
 
-// The needs.
+// The needs. Each is answered in the field of Facts that its comment names.
 const (
-	NeedsRead            Need = "read"
-	NeedsNamespace       Need = "namespace"
-	NeedsLocalComparison Need = "local comparison"
-	NeedsServer          Need = "server"
+	NeedsRead            Need = "read"             // Read and Live
+	NeedsNamespace       Need = "namespace"        // NamespaceUID
+	NeedsContents        Need = "contents"         // InUse
+	NeedsLocalComparison Need = "local comparison" // Comparison
 )
 
 // Action is what a Step does.
@@ -34,6 +34,8 @@ type Action string
 const (
 	Skip   Action = "skip"
 	Create Action = "create"
+	// Update applies the manifest to an object that exists. Only the server knows whether that is
+	// possible, so a caller that finds a field to be immutable asks again with that Comparison.
 	Update Action = "update"
 	// Adopt is an Update that also makes the profile the object's holder.
 	Adopt    Action = "adopt"
@@ -42,11 +44,16 @@ const (
 	Rerun Action = "rerun"
 	// Share writes only the claims.
 	Share Action = "share"
-	// Refuse is an error: the object would have to be recreated, and must not be.
+	// Patch brings the fields that the profile has patched into line with its manifest. If the mode is
+	// no longer patch, or the manifest is gone, that undoes them.
+	Patch Action = "patch"
+	// Await is a Patch of an object that does not exist yet.
+	Await Action = "await"
+	// Refuse is an error: the object would have to be recreated or adopted, and must not be.
 	Refuse Action = "refuse"
 )
 
-// The actions for an object that leaves the profile.
+// The actions for an object that leaves the profile. One whose mode is absent gets a Delete too.
 const (
 	Delete Action = "delete"
 	// Leave takes the object out of the inventory, and does not touch it.

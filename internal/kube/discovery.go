@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -137,15 +136,13 @@ func (c *Client) ResourceInAnyVersion(ctx context.Context, id manifest.ID) (Reso
 
 // AwaitResource is Resource for a kind whose CRD may only just have been written.
 func (c *Client) AwaitResource(ctx context.Context, id manifest.ID) (found Resource, err error) {
+	mayCome := func(err error) bool {
+		return !manifest.IsBuiltIn(id.Group) && (IsNotServed(err) || IsPathNotFound(err))
+	}
 	err = Repeat(ctx, func() error {
 		found, err = c.Resource(ctx, id)
 		return err
-	}, func(err error) time.Duration {
-		if !manifest.IsBuiltIn(id.Group) && (IsNotServed(err) || IsPathNotFound(err)) {
-			return SettleTime
-		}
-		return 0
-	})
+	}, While(mayCome, SettleTime))
 	return found, err
 }
 

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"net/http"
 	"strconv"
@@ -16,10 +17,13 @@ import (
 // Metadata is an object's metadata alone, which is far cheaper to read than the whole object.
 type Metadata = metav1.PartialObjectMetadata
 
+// Lister is List or ListMetadata.
+type Lister[T metav1.Object] func(ctx context.Context, r Resource, namespace string, page metav1.ListOptions) (items []T, next string, err error)
+
 // form reads objects either whole or as Metadata.
 type form[T metav1.Object] struct {
 	get  func(ctx context.Context, r Resource, id manifest.ID) (T, error)
-	list func(ctx context.Context, r Resource, namespace string, page metav1.ListOptions) (items []T, next string, err error)
+	list Lister[T]
 }
 
 func (c *Client) whole() form[*Object] { return form[*Object]{c.getWhole, c.List} }
@@ -78,4 +82,17 @@ func (c *Client) metadataPage(ctx context.Context, r Resource, namespace string,
 		return err
 	})
 	return list, err
+}
+
+// Pages calls List or ListMetadata for one page of a collection after another, until one fails.
+func Pages[T metav1.Object](ctx context.Context, list Lister[T], r Resource, namespace string, page metav1.ListOptions) iter.Seq2[[]T, error] {
+	return func(yield func([]T, error) bool) {
+		for page.Limit = largestPage; ; {
+			items, next, err := list(ctx, r, namespace, page)
+			if !yield(items, err) || next == "" {
+				return
+			}
+			page.Continue = next
+		}
+	}
 }

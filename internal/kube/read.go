@@ -19,8 +19,8 @@ const (
 	listFrom = 3
 	// itemsPerRequest is about how many items of a list cost as much as one more request.
 	itemsPerRequest = 25
-	// LargestPage is the most items that a list should ask for at once.
-	LargestPage = 500
+	// largestPage is the most items that a list should ask for at once.
+	largestPage = 500
 )
 
 // Get returns an object, or nil if it does not exist.
@@ -32,12 +32,10 @@ func (c *Client) Get(ctx context.Context, id manifest.ID) (*Object, error) {
 // Reading is what a read of many objects has found. An object that is in neither map is absent.
 type Reading[T metav1.Object] struct {
 	Found map[manifest.Key]T
-	// Unreadable holds the errors of objects whose conversion webhook is down. They do not fail the
-	// whole read, since the same apply may be about to repair that webhook.
+	// Unreadable holds the errors of the objects that a caller may be able to do without. Either their
+	// conversion webhook is down, which the same apply may be about to repair, or the user may not read
+	// them. Only the latter fail the read as a whole: see LacksOnlyRights.
 	Unreadable map[manifest.Key]error
-	// Forbidden holds the objects that the user may not read. The read returns their errors, and sets
-	// this only if it has no others, so that a caller can choose to go on without those objects.
-	Forbidden map[manifest.Key]bool
 	// Unlisted holds the objects that have cost a request each, although their collection was large enough to list.
 	Unlisted []manifest.ID
 }
@@ -63,17 +61,14 @@ func (c *Client) ReadAll(ctx context.Context, ids []manifest.ID) (found map[mani
 			err = cmp.Or(err, About(id.Ref(), false, reading.Unreadable[id.Key]))
 		}
 		return err
-	}, func(err error) time.Duration {
-		if hasDeadline && IsConversionDown(err) {
-			return UntilDeadline
-		}
-		return 0
-	})
+	}, While(func(err error) bool { return hasDeadline && IsConversionDown(err) }, UntilDeadline))
 	return found, err
 }
 
 // readOne reports an object as absent only if the server itself says so, or lacks its kind.
 func readOne[T metav1.Object](ctx context.Context, c *Client, from form[T], id manifest.ID) (found T, exists bool, err error) {
+	// Discovery lags behind a CRD that comes or goes.
+	lags := func(err error) bool { return IsPathNotFound(err) && !manifest.IsBuiltIn(id.Group) }
 	err = Repeat(ctx, func() error {
 		r, err := c.ResourceInAnyVersion(ctx, id)
 		if err != nil {
@@ -84,12 +79,7 @@ func readOne[T metav1.Object](ctx context.Context, c *Client, from form[T], id m
 			c.discovered.versions.Delete(r.GroupVersion())
 		}
 		return err
-	}, func(err error) time.Duration {
-		if IsPathNotFound(err) && !manifest.IsBuiltIn(id.Group) {
-			return 2 * time.Second // Discovery lags behind a CRD that comes or goes.
-		}
-		return 0
-	})
+	}, While(lags, 2*time.Second))
 	if IsGone(err, id) || IsNotServed(err) {
 		var none T
 		return none, false, nil
@@ -111,7 +101,7 @@ func readMany[T metav1.Object](ctx context.Context, c *Client, from form[T], ids
 		defer mu.Unlock()
 		reading.Found[id.Key] = item
 	}
-	forbidden, refusals := map[manifest.Key]bool{}, []error(nil)
+	var refusals rightsError
 	err := batch.EachWithProgress(c.progress, "Reading", batch.GroupBy(ids, collectionOf), func(group []manifest.ID) error {
 		remaining, err := readByList(ctx, c, from, group, keep)
 		if err != nil {
@@ -133,18 +123,31 @@ func readMany[T metav1.Object](ctx context.Context, c *Client, from form[T], ids
 			case IsConversionDown(err):
 				reading.Unreadable[id.Key] = err
 			case LacksRight(err) && !says(err, anonymous):
-				forbidden[id.Key], refusals = true, append(refusals, About(id.Ref(), false, err))
+				reading.Unreadable[id.Key], refusals = err, append(refusals, About(id.Ref(), false, err))
 			default:
 				return About(id.Ref(), false, err)
 			}
 			return nil
 		})
 	})
-	if err == nil {
-		reading.Forbidden = forbidden
-	}
 	slices.SortFunc(refusals, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	if err == nil && refusals != nil {
+		return reading, &refusals
+	}
 	return reading, errors.Join(append(refusals, err)...)
+}
+
+// rightsError has an error for each object that the user may not read.
+type rightsError []error
+
+func (e *rightsError) Error() string   { return errors.Join(*e...).Error() }
+func (e *rightsError) Unwrap() []error { return *e }
+
+// LacksOnlyRights reports whether a read of many objects has failed for no other reason than that the
+// user may not read some of them. Its result then holds for all the others.
+func LacksOnlyRights(err error) bool {
+	_, ok := errors.AsType[*rightsError](err)
+	return ok
 }
 
 // readByList lists a collection for as long as that is cheaper than getting its objects one by one.
@@ -162,7 +165,7 @@ func readByList[T metav1.Object](ctx context.Context, c *Client, from form[T], g
 		wanted[id.Name] = id
 	}
 	budget := int64(len(group)) * itemsPerRequest
-	page := metav1.ListOptions{Limit: min(budget, LargestPage)}
+	page := metav1.ListOptions{Limit: min(budget, largestPage)}
 	for ; budget > 0 && len(wanted) > 0; budget -= page.Limit {
 		items, next, err := from.list(ctx, r, group[0].Namespace, page)
 		if IsRefusal(err) || IsConversionDown(err) {

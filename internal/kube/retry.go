@@ -34,13 +34,18 @@ const (
 // Patience returns for how long an error is worth retrying.
 type Patience func(error) time.Duration
 
-// OnConflict retries a write that has lost a race with another write.
-func OnConflict(err error) time.Duration {
-	if IsConflict(err) {
-		return UntilDeadline
+// While retries one sort of error, for some time.
+func While(matches func(error) bool, limit time.Duration) Patience {
+	return func(err error) time.Duration {
+		if matches(err) {
+			return limit
+		}
+		return 0
 	}
-	return 0
 }
+
+// OnConflict retries a write that has lost a race with another write.
+var OnConflict = While(IsConflict, UntilDeadline)
 
 // retry repeats one request for as long as its error may be transient.
 func (c *Client) retry(ctx context.Context, attempt func(context.Context, *connection) error) error {

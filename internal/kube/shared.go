@@ -170,7 +170,7 @@ func (l *sharedList) readPage(ctx context.Context, c *Client, collection manifes
 		return err
 	}
 	started := time.Now()
-	list, err := c.metadataPage(ctx, r, collection.Namespace, metav1.ListOptions{Limit: min(l.paid-int64(len(l.items)), LargestPage), Continue: l.next})
+	list, err := c.metadataPage(ctx, r, collection.Namespace, metav1.ListOptions{Limit: min(l.paid-int64(len(l.items)), largestPage), Continue: l.next})
 	if err != nil {
 		return err
 	}

@@ -41,12 +41,8 @@ func (c *Client) WatchDeletions(ctx context.Context, id manifest.ID) *Deletions 
 	version := list.ResourceVersion
 	go func() {
 		defer close(d.ended)
-		_ = Repeat(ctx, func() error { return c.watch(ctx, r.path(id.Namespace, ""), &version, d) }, func(err error) time.Duration {
-			if apierrors.IsForbidden(err) {
-				return 0
-			}
-			return UntilDeadline
-		})
+		mayWatch := func(err error) bool { return !apierrors.IsForbidden(err) }
+		_ = Repeat(ctx, func() error { return c.watch(ctx, r.path(id.Namespace, ""), &version, d) }, While(mayWatch, UntilDeadline))
 	}()
 	return d
 }

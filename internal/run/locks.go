@@ -9,19 +9,17 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// TakeTurn keeps the run's other profiles from deciding about an object, or writing it, until done
-// is called.
-func (m *Memory) TakeTurn(ctx context.Context, key manifest.Key) (done func(), err error) {
-	unlock := m.lock()
+// Lock keeps the run's other profiles from deciding about an object, or writing it.
+func (m *Memory) Lock(ctx context.Context, key manifest.Key) (unlock func(), err error) {
+	done := m.lock()
 	o := m.object(key)
-	if o.turn == nil {
-		o.turn = make(chan struct{}, 1)
+	if o.lock == nil {
+		o.lock = make(chan struct{}, 1)
 	}
-	turn := o.turn
-	unlock()
+	done()
 	select {
-	case turn <- struct{}{}:
-		return func() { <-turn }, nil
+	case o.lock <- struct{}{}:
+		return func() { <-o.lock }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -39,9 +37,9 @@ func (m *Memory) ProtectContainers(key manifest.Key) (release func()) {
 	}
 }
 
-// Seal is the other side of ProtectContainers, for the time between finding a Namespace or a CRD empty and
+// LockContainer is the other side of ProtectContainers, for the time between finding a Namespace or a CRD empty and
 // deleting it.
-func (m *Memory) Seal(container *kube.Object) (release func()) {
+func (m *Memory) LockContainer(container *kube.Object) (release func()) {
 	name := "namespace " + container.GetName()
 	if kinds.IsCRD(manifest.IDOf(container.Object)) {
 		name = "kind " + kinds.DefinedBy(container.Object).GroupKind()

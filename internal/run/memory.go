@@ -6,6 +6,7 @@
 package run
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
@@ -34,7 +35,8 @@ type object struct {
 	// or nil if the object did not exist.
 	written bool
 	before  []byte
-	turn    chan struct{}
+	// lock is a channel so that a wait for it can be interrupted.
+	lock chan struct{}
 }
 
 // lock also makes the zero value usable.
@@ -89,19 +91,12 @@ func (m *Memory) Announce(key manifest.Key, profile string, intent decide.Intent
 	o.intents[profile] = intent
 }
 
-// Heard returns what the profiles besides one have announced for an object.
-func (m *Memory) Heard(key manifest.Key, besides string) (heard map[string]decide.Intent) {
+// Intents returns what the profiles besides one have announced for an object.
+func (m *Memory) Intents(key manifest.Key, besides string) map[string]decide.Intent {
 	defer m.lock()()
-	for profile, intent := range m.object(key).intents {
-		if profile == besides {
-			continue
-		}
-		if heard == nil {
-			heard = map[string]decide.Intent{}
-		}
-		heard[profile] = intent
-	}
-	return heard
+	intents := maps.Clone(m.object(key).intents)
+	delete(intents, besides)
+	return intents
 }
 
 // Planned records that a plan has covered an object, and whether it announced a recreation.

@@ -47,34 +47,36 @@ type Desired struct {
 
 // Create applies the manifest of an object that does not exist, and returns its metadata.
 func (d Desired) Create(ctx context.Context, t kube.Target) (*kube.Object, error) {
-	return d.apply(ctx, t, nil)
+	return d.send(ctx, t, d.body(nil), nil)
 }
 
-// Update brings a live object to the manifest, and returns its metadata. It returns an
+// Update brings the live object to the manifest, and returns its metadata. It returns an
 // *ImmutableError, and has changed nothing, if only a recreation could do that.
-func (d Desired) Update(ctx context.Context, t kube.Target, live *kube.Object) (*kube.Object, error) {
-	c := d.Compare(live)
+func (c Comparison) Update(ctx context.Context, t kube.Target) (*kube.Object, error) {
 	// Nearly always the object is ours alone, and one request does it.
 	if !c.owners.adopting && c.owners.inherited.Empty() && !c.staysHeadless() {
-		result, err := d.apply(ctx, t, live)
+		result, err := c.desired.send(ctx, t, c.body, c.live)
 		if !kube.IsInvalid(err) && !kube.NamesDroppedVersion(err) {
 			return result, err
 		}
 	}
+	// Otherwise dry-runs show which fields of other managers have to go, and those become ours first.
 	predicted, err := c.OnServer(ctx, t.AsDryRun())
 	if err != nil {
 		return nil, err
 	}
-	if live, err = c.takeOver(ctx, t, predicted); err != nil {
+	live, err := c.takeOver(ctx, t, predicted)
+	if err != nil {
 		return nil, err
 	}
 	// The fields that were in the way go only if the manifest does not name them, not even with a null.
+	d := c.desired
 	d.Content = fields.Remove(d.Content, predicted.obstacles)
-	return d.apply(ctx, t, live)
+	return d.send(ctx, t, d.body(live), live)
 }
 
-func (d Desired) apply(ctx context.Context, t kube.Target, live *kube.Object) (*kube.Object, error) {
-	body := d.body(live)
+// send makes the server-side apply. live is the object that body was made for, or nil.
+func (d Desired) send(ctx context.Context, t kube.Target, body map[string]any, live *kube.Object) (*kube.Object, error) {
 	// Values that were copied from the live object must still be current.
 	if live != nil && (d.OnlyIfUnchanged || len(d.Ignored) > 0) {
 		body = tree.With(body, string(live.GetUID()), "metadata", "uid")

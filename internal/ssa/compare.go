@@ -38,9 +38,9 @@ func (d Desired) Compare(live *kube.Object) Comparison {
 	return c
 }
 
-// Locally predicts without the server. It errs towards showing a change: it cannot tell an unusual
+// locally predicts without the server. It errs towards showing a change: it cannot tell an unusual
 // default inside an atomic value from a field that the manifest has dropped.
-func (c Comparison) Locally() Prediction {
+func (c Comparison) locally() Prediction {
 	shape := c.owners.shape()
 	wanted := fields.Of(c.body, shape)
 	// The hash covers neither a secret value nor the digest of such values.

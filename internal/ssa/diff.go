@@ -36,6 +36,9 @@ func (c Comparison) Diff(p Prediction) Diff {
 	return c.withMasks(Diff{Before: before, After: after})
 }
 
+// LocalDiff returns the diff as far as it can be worked out without the server.
+func (c Comparison) LocalDiff() Diff { return c.Diff(c.locally()) }
+
 // visible returns an object without the fields that a diff never shows.
 func (c Comparison) visible(content map[string]any) map[string]any {
 	content = manifest.WithGeneratedFields(manifest.Tidy(content), nil)

@@ -19,7 +19,7 @@ import (
 // strategy becomes Recreate, a port that someone renumbered, or a probe's earlier handler. This
 // finds the fewest fields, near those that the server names, without which the object is valid.
 func (c Comparison) aroundObstacles(ctx context.Context, t kube.Target) (Prediction, error) {
-	p := c.Locally()
+	p := c.locally()
 	merged := p.content
 	tryWithout := func(paths []fieldpath.Path) error {
 		set := fieldpath.NewSet(paths...)

@@ -59,7 +59,7 @@ func dropsStoredVersion(refusal error) bool {
 
 // withChangedFields says what differs inside an immutable field, which may be a whole pod template.
 func (c Comparison) withChangedFields(refusal error) error {
-	sides, refused := c.Diff(c.Locally()), kube.InvalidFields(refusal)
+	sides, refused := c.LocalDiff(), kube.InvalidFields(refusal)
 	changed := summary.ChangedFields(sides.Before, sides.After, refused)
 	if len(changed) == 0 || slices.Equal(changed, refused) {
 		return refusal

@@ -3,17 +3,13 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/await"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // Outcome is what an Apply or a Destroy did, whether or not it finished.
@@ -39,14 +35,13 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	defer a.waiter.Close()
 	outputs, err := a.applyAll(ctx)
 	if err != nil {
-		a.markRunningJobsUnfinished()
-		a.returnAdopted(ctx)
-		a.markUnsaved(ctx)
+		a.prepareNextAttempt(ctx)
 	}
 	return Outcome{Inventory: a.journal.inventory(err != nil), Events: a.journal.sortedEvents(), Outputs: outputs, Warnings: a.notes.warnings()}, err
 }
 
-// applier is the state of one Apply or Destroy.
+// applier is the state of one Apply or Destroy. Its work has an item for each manifest, paired with the
+// inventory's entry. Its journal collects the next inventory.
 type applier struct {
 	*work
 	journal     *journal
@@ -57,6 +52,8 @@ type applier struct {
 	namespaces sync.Map
 }
 
+// applyAll goes through the phases of an apply. Those with "release" or "hooks" in their names do
+// nothing unless the profile has a chart.
 func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 	for _, phase := range []func(context.Context) error{a.startRelease, a.applyWaves, a.finishRelease} {
 		if err := phase(ctx); err != nil {
@@ -70,44 +67,49 @@ func (a *applier) applyAll(ctx context.Context) (map[string]string, error) {
 	return outputs, a.prune(ctx)
 }
 
-// applyWaves applies the waves in order, and each wave by rank, which is the order of kinds. Nothing is
-// written to a wave until all lower waves are ready. The last wave is awaited only if the user asks.
+// applyWaves writes nothing to a wave until all lower waves are ready. A wave with nothing to write
+// is awaited only if a later wave has something, or the user has asked for the wait.
 func (a *applier) applyWaves(ctx context.Context) error {
-	var notYetReady []*item
-	waves := batch.GroupBy(a.items, func(it *item) int { return it.rank().Wave })
-	for i, wave := range waves {
+	var skipped []*item
+	for _, wave := range batch.GroupBy(a.items, (*item).wave) {
+		// If the inventory shows that an object is up to date, it is not even read.
 		toApply := batch.Filter(wave, a.needsRead)
 		if len(toApply) == 0 {
-			notYetReady = append(notYetReady, wave...)
+			skipped = append(skipped, wave...)
 			continue
 		}
-		if err := a.awaitReady(ctx, notYetReady); err != nil {
+		if err := a.awaitReady(ctx, skipped); err != nil {
 			return err
 		}
+		skipped = nil
 		toApply, err := a.hooksBefore(ctx, toApply)
 		if err != nil {
 			return err
 		}
-		a.prepareWait(ctx, batch.Filter(toApply, a.isAwaited))
-		for _, group := range batch.GroupBy(toApply, (*item).rank) {
-			if err := a.applyRank(ctx, group); err != nil {
-				return err
-			}
+		if err := a.applyByRank(ctx, toApply); err != nil {
+			return err
 		}
-		notYetReady = wave
-		if i < len(waves)-1 {
-			if err := a.awaitReady(ctx, wave); err != nil {
-				return err
-			}
-			notYetReady = nil
+		if err := a.awaitReady(ctx, batch.Filter(wave, a.isAwaited)); err != nil {
+			return err
 		}
 	}
-	return a.awaitReady(ctx, batch.Filter(notYetReady, func(it *item) bool { return a.profile.Wait || len(it.waitRule().Conditions) > 0 }))
+	return a.awaitReady(ctx, batch.Filter(skipped, a.isAskedToWait))
 }
 
-// applyRank reads objects that do not depend on each other, and applies them in parallel.
-func (a *applier) applyRank(ctx context.Context, items []*item) error {
-	if err := a.scopeLate(ctx, items); err != nil {
+// applyByRank applies objects in the order of their kinds, such as a Namespace before a Deployment.
+func (a *applier) applyByRank(ctx context.Context, items []*item) error {
+	a.followJobs(ctx, batch.Filter(items, a.isAwaited))
+	for _, sameRank := range batch.GroupBy(items, (*item).rank) {
+		if err := a.applyInParallel(ctx, sameRank); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyInParallel reads objects that do not depend on each other, and applies them all at once.
+func (a *applier) applyInParallel(ctx context.Context, items []*item) error {
+	if err := a.awaitNewKinds(ctx, items); err != nil {
 		return err
 	}
 	reading, err := a.read(ctx, items)
@@ -118,113 +120,37 @@ func (a *applier) applyRank(ctx context.Context, items []*item) error {
 		if cause := reading.Unreadable[it.id.Key]; cause != nil {
 			return a.applyUnreadable(ctx, it, cause)
 		}
-		live := reading.Found[it.id.Key]
-		return it.describe(live, a.applyObject(ctx, it, live))
+		_, err := a.applyObject(ctx, it, reading.Found[it.id.Key])
+		return err
 	})
 	return errors.Join(err, a.restoreSideEffects(ctx))
 }
 
-// applyUnreadable skips an object whose conversion webhook is down, or waits for the webhook.
-func (a *applier) applyUnreadable(ctx context.Context, it *item, cause error) error {
-	facts := withLive(a.factsOf(it), nil)
-	facts.Unreadable = true
-	if decide.Object(facts).Action == decide.Skip {
-		a.notes.add(noteUnreadable, it.describe(nil, cause).Error())
-		return nil
-	}
-	lives, err := a.client.ReadAll(ctx, []manifest.ID{it.id})
-	if err != nil {
-		return err
-	}
-	return it.describe(lives[it.id.Key], a.applyObject(ctx, it, lives[it.id.Key]))
-}
-
-// applyObject brings one object to its manifest, and records the result. before is the object as it
-// was read, or nil.
-func (a *applier) applyObject(ctx context.Context, it *item, before *kube.Object) error {
-	if it.isAbsent() && before == nil { // Its kind need not be served.
-		a.journal.recordAbsent(it)
-		return nil
-	}
-	r, err := a.client.AwaitResource(ctx, it.id)
-	if err != nil {
-		return err
-	}
-	target := a.targetOf(it, r, before)
-	var step decide.Step
-	var after *kube.Object
-	err = a.retryExclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
-		if it.assumedAbsent && live != nil {
-			before = live
-		}
-		step, after, err = a.decideAndWrite(ctx, it, target, live)
-		return err
-	}, a.patienceFor(it))
-	switch {
-	case err != nil:
-		a.journal.recordUnconfirmed(it)
-		return err
-	case after == nil && it.isAbsent():
-		a.journal.recordAbsent(it)
-		return nil
-	case after == nil: // It is a Job that has run and removed itself.
-		return nil
-	}
-	if err := a.record(ctx, it, after); err != nil || step.Action == decide.Skip {
-		return err
-	}
-	a.journal.report(it.id, verb(before, after))
-	return a.awaitServed(ctx, it)
-}
-
-// retryExclusively calls try with the live object while no other profile of the run works on it. It starts
-// over from a new read for as long as patience allows.
-func (a *applier) retryExclusively(ctx context.Context, id manifest.ID, live *kube.Object, try func(live *kube.Object) error, patience kube.Patience) error {
-	return a.client.RepeatOn(ctx, id, live, func(live *kube.Object) error {
-		done, err := a.memory.TakeTurn(ctx, id.Key)
-		if err != nil {
+// applyObject takes one object through three stages: decide on its step, carry the step out, and
+// record the result. live is the object as it was read, or nil.
+func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) (step decide.Step, _ error) {
+	var before, after *kube.Object
+	// After a conflict, or another error that may pass, this starts over from a new read.
+	err := a.retryWithLock(ctx, it.id, live, a.patienceFor(it), func(current *kube.Object) (err error) {
+		before = current
+		s := a.newSubject(it, current)
+		// An apply deletes only what its plan has announced.
+		s.facts.Wanted.PlannedInPlace = a.memory.PlannedInPlace(it.id.Key)
+		if step, err = a.decideOn(ctx, s); err != nil {
 			return err
 		}
-		defer done()
-		if a.memory.Written(id.Key) { // That may have happened since the read.
-			if live, err = a.client.Get(ctx, id); err != nil {
-				return err
-			}
+		after, err = a.carryOut(ctx, s, step)
+		// An update is simply tried, since a dry-run would double the requests. If the server refuses it
+		// for an immutable field, nothing has changed, and the next step is to recreate or to refuse.
+		if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
+			step = s.decideOnImmutable(immutable)
+			after, err = a.carryOut(ctx, s, step)
 		}
-		return try(live)
-	}, patience)
-}
-
-// patienceFor retries a write when the object has changed under it, or the cluster was not ready for it.
-func (a *applier) patienceFor(it *item) kube.Patience {
-	return func(err error) time.Duration {
-		switch {
-		case kube.LacksDependency(err, it.id), kube.LacksNamespace(err, it.id), kube.IsPathNotFound(err) && !manifest.IsBuiltIn(it.id.Group):
-			return kube.SettleTime
-		case errors.Is(err, errAwaited), errors.Is(err, ssa.ErrDeleted), kube.IsNamespaceTerminating(err), kube.IsConflict(err), kube.IsGone(err, it.id), kube.IsConversionDown(err):
-			return kube.UntilDeadline
-		case a.memory.IsChanging(ruleBehind(it, err)):
-			return 5 * time.Second // The server's caches follow a write a moment later.
-		}
-		return 0
+		return err
+	})
+	if err != nil {
+		a.recordFailure(it, step)
+		return step, it.wrap(live, err)
 	}
-}
-
-// awaitServed waits until the kind of a CRD that was just written can be used, so that whatever
-// depends on this profile finds it.
-func (a *applier) awaitServed(ctx context.Context, it *item) error {
-	if !kinds.IsCRD(it.id) || !it.mayCreate() {
-		return nil
-	}
-	id := kinds.DefinedBy(it.content)
-	for _, id.Version = range kinds.ServedVersions(it.content) {
-		_, err := a.client.AwaitResource(ctx, id)
-		if kube.IsNotServed(err) {
-			return fmt.Errorf("the cluster has not begun to serve %s; see the conditions in this CRD's status", id.GroupKind())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return step, it.wrap(live, a.recordSuccess(ctx, it, step, before, after))
 }

@@ -32,7 +32,7 @@ type Change struct {
 	Action Action
 
 	before, after map[string]any
-	// drift says that the manifest is unchanged, so that the live object must have moved.
+	// drift says that the manifest is unchanged, so that someone must have changed the live object.
 	drift bool
 	// withoutDrift is before, without the fields that others have written since the last apply.
 	withoutDrift map[string]any
@@ -47,14 +47,16 @@ type Change struct {
 	reason string
 }
 
-// changeOf shows the step of a declared object.
+// shownAs has the word for each step of a declared object that a plan shows.
+var shownAs = map[decide.Action]Action{
+	decide.Create: Create, decide.Update: Update, decide.Adopt: Update, decide.Recreate: Recreate, decide.Rerun: Recreate,
+	decide.Patch: Update, decide.Await: Update, decide.Delete: Delete,
+}
+
+// changeOf shows the step of a declared object. Its Action is "" if there is nothing to show.
 func changeOf(it *item, step decide.Step, sides ssa.Diff) Change {
-	actions := map[decide.Action]Action{
-		decide.Create: Create, decide.Update: Update, decide.Adopt: Update, decide.Recreate: Recreate, decide.Rerun: Recreate,
-		decide.Patch: Update, decide.Await: Update, decide.Delete: Delete,
-	}
 	return Change{
-		ID: it.id, Action: actions[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason,
+		ID: it.id, Action: shownAs[step.Action], before: sides.Before, after: sides.After, content: it.content, perhaps: step.Perhaps, reason: step.Reason,
 		// Both of Terraform's plans agree on this, since it does not depend on which other profile holds the object.
 		adopts: step.Action == decide.Adopt && it.recorded == nil,
 	}

@@ -4,8 +4,10 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
@@ -82,3 +84,13 @@ func New(connection Connection, options Options) *Cluster {
 
 // Server returns the address of the API server, without credentials.
 func (c *Cluster) Server() (string, error) { return c.client.Server() }
+
+// connect returns the connection's default namespace. If no object of the inventory is known to be in
+// place, the cluster may be one that this run has just made, so it waits for the control plane.
+func (c *Cluster) connect(ctx context.Context, inventory Inventory, startTimeout time.Duration) (namespace string, err error) {
+	namespace, err = c.client.DefaultNamespace()
+	if err == nil && !slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return !e.Touched }) {
+		err = c.client.AwaitStart(ctx, startTimeout)
+	}
+	return namespace, err
+}

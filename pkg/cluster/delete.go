@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -39,8 +37,8 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 	dependents metav1.DeletionPropagation,
 ) (lingers bool, reasonKept string, err error) {
 	if kinds.HoldsOthers(id) {
-		defer a.memory.Seal(live)()
-		reasonKept = a.reasonInUse(ctx, id, live, policy)
+		defer a.memory.LockContainer(live)()
+		reasonKept = a.reasonInUse(ctx, live, policy)
 		if reasonKept != "" || ctx.Err() != nil {
 			return false, reasonKept, ctx.Err()
 		}
@@ -56,13 +54,22 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 	if lingers, err = target.Delete(ctx, live, dependents); err != nil {
 		return false, "", err
 	}
-	a.journal.recordDeleted(live.GetUID())
+	a.deleted.Store(live.GetUID(), true)
 	if other := a.byKey[kinds.DeletedWith(id)]; other != nil && other.mayCreate() {
 		a.sideEffects.mu.Lock()
 		defer a.sideEffects.mu.Unlock()
 		a.sideEffects.lost = append(a.sideEffects.lost, other)
 	}
 	return lingers, "", nil
+}
+
+// deleteAndWait is delete for a declared object, and returns once the object is gone.
+func (a *applier) deleteAndWait(ctx context.Context, it *item, live *kube.Object, dependents metav1.DeletionPropagation) (reasonKept string, err error) {
+	lingers, reasonKept, err := a.delete(ctx, it.id, live, it.object.Directives.Policy, dependents)
+	if lingers {
+		err = a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: live})
+	}
+	return reasonKept, err
 }
 
 // detachStaying takes an owner that is about to be deleted out of the ownerReferences of the
@@ -82,13 +89,12 @@ func (a *applier) detachStaying(ctx context.Context, owner types.UID) error {
 // profile, by the UIDs of their owners.
 func (a *applier) stayingByOwner(ctx context.Context) (map[types.UID][]manifest.ID, error) {
 	left := batch.Filter(a.removed, func(e decide.Entry) bool {
-		return e.IsOurs() && (e.IsShared() || decide.Object(a.factsOfRemoved(e)).Action == decide.Leave)
+		return e.IsOurs() && (e.IsShared() || decide.Object(a.factsOfEntry(e.ID, &e)).Action == decide.Leave)
 	})
 	ids := append(idsOf(batch.Filter(a.items, (*item).wantsClaim)), entryIDs(left)...)
 	reading, err := a.client.ReadMetadata(ctx, ids)
 	// To orphan an object takes no right to it, and losing that right is a reason to do so.
-	isDeclared := func(key manifest.Key) bool { return a.byKey[key] != nil }
-	if len(reading.Forbidden) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(reading.Forbidden)), isDeclared) {
+	if kube.LacksOnlyRights(err) && !slices.ContainsFunc(a.items, func(it *item) bool { return kube.LacksRight(reading.Unreadable[it.id.Key]) }) {
 		err = nil
 	}
 	owned := map[types.UID][]manifest.ID{}
@@ -102,29 +108,6 @@ func (a *applier) stayingByOwner(ctx context.Context) (map[types.UID][]manifest.
 	return owned, err
 }
 
-// editMetadata reads an object and merges what edit returns into its metadata, unless that is nil or
-// the object is gone.
-func (a *applier) editMetadata(ctx context.Context, id manifest.ID, edit func(live *kube.Object) map[string]any) error {
-	target, err := a.client.TargetOf(ctx, id)
-	if err != nil {
-		return err
-	}
-	secret := false
-	err = kube.Repeat(ctx, func() error {
-		live, err := a.client.Get(ctx, id)
-		if live == nil {
-			return err
-		}
-		secret = isMasked(live)
-		if patch := edit(live); patch != nil {
-			a.memory.BeforeWrite(id.Key, live)
-			_, err = ssa.SetMetadata(ctx, target, live, patch)
-		}
-		return err
-	}, kube.OnConflict)
-	return kube.About(id.Ref(), secret, err)
-}
-
 // restoreSideEffects applies the declared objects again that the server has deleted along with others.
 func (a *applier) restoreSideEffects(ctx context.Context) error {
 	lost := a.sideEffects.lost
@@ -132,5 +115,5 @@ func (a *applier) restoreSideEffects(ctx context.Context) error {
 	if len(lost) == 0 {
 		return nil
 	}
-	return a.applyRank(ctx, lost)
+	return a.applyInParallel(ctx, lost)
 }

@@ -14,12 +14,7 @@ import (
 )
 
 // This file tells drift from harmless changes without a manifest, for messages only. What an apply
-// does depends on Entry.Moved, which errs towards a closer look.
-
-const (
-	noteDrift = "Objects have drifted from what was applied"
-	noteStale = "Objects have changed since the plan or the last refresh"
-)
+// does depends on Entry.Touched, which errs towards a closer look.
 
 // RefreshDrift is Refresh for a caller that reports every change to the inventory as drift. It
 // leaves the entries of other objects as they are, and returns a warning that lists the drift.
@@ -49,7 +44,7 @@ func noteDriftIn(e *decide.Entry, live *kube.Metadata) {
 	switch {
 	case live == nil:
 		e.Drift = driftOf(*e, nil)
-	case e.Moved:
+	case e.Touched:
 		e.Drift = driftOf(*e, live)
 	default:
 		e.Drift = decide.Drift{}
@@ -100,8 +95,8 @@ func (v *preview) noteIfStale() {
 		return
 	}
 	now := driftOf(*v.it.recorded, nil)
-	if v.found != nil {
-		now = driftOf(*v.it.recorded, v.found)
+	if v.live != nil {
+		now = driftOf(*v.it.recorded, v.live)
 	}
 	if now.What != "" && now != v.it.recorded.Drift {
 		v.notes.add(noteStale, v.it.id.Ref()+": "+now.What)

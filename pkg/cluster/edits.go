@@ -8,8 +8,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
-const noteEdited = "Fields were added by hand, and the apply leaves them"
-
 // manualEditsOf returns the profile's choice, for the objects that an apply keeps equal to their manifests.
 func (w *work) manualEditsOf(it *item) decide.ManualEdits {
 	if it.object.Directives.Mode != "" || it.removesItself() {
@@ -20,16 +18,16 @@ func (w *work) manualEditsOf(it *item) decide.ManualEdits {
 
 // noteManualEdits names the fields, but never their values.
 func (v *preview) noteManualEdits() {
-	if choice := v.manualEditsOf(v.it); v.found == nil || choice == decide.IgnoreEdits || choice == decide.RevertEdits {
+	if choice := v.manualEditsOf(v.it); v.live == nil || choice == decide.IgnoreEdits || choice == decide.RevertEdits {
 		return
 	}
 	// Most objects have no entry from kubectl, and need no comparison.
-	if !slices.ContainsFunc(v.found.GetManagedFields(), manualedit.ByHand) {
+	if !slices.ContainsFunc(v.live.GetManagedFields(), manualedit.ByHand) {
 		return
 	}
-	for _, edit := range v.desired(v.it, v.facts.Live.Claims).Compare(v.found).ManualEdits().List {
+	for _, edit := range v.comparison().ManualEdits().List {
 		// The name of a list's item is a value, and may be a secret one.
-		if item := slices.IndexFunc(edit.Field, func(s tree.Step) bool { return s.Equals != "" }); item >= 0 && v.it.isMasked(v.found) {
+		if item := slices.IndexFunc(edit.Field, func(s tree.Step) bool { return s.Equals != "" }); item >= 0 && v.it.isMasked(v.live) {
 			edit.Field = edit.Field[:item]
 		}
 		v.notes.add(noteEdited, v.it.id.Ref()+": "+edit.Field.String()+", by "+edit.Manager)

@@ -2,33 +2,102 @@ package cluster
 
 import (
 	"context"
+	"errors"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// This file puts a profile's objects into the terms of the packages decide, ssa and kube, in the
+// This file collects the facts about a declared object and asks internal/decide for its step, in the
 // same way for a plan and for an apply.
 
-func (w *work) commonFacts(id manifest.ID) decide.Facts {
-	return decide.Facts{
-		ID: id, Heard: w.memory.Heard(id.Key, w.inventory.profile),
-		Profile: decide.Profile{
-			ID: w.inventory.profile, Policy: w.profile.Policy, Empty: len(w.items) == 0,
-			Unfinished: w.inventory.unfinished, NoDeletes: w.options.NoDeletes, NoDiff: w.profile.NoDiff, NoAdopt: w.profile.NoAdopt,
-		},
+// needsRead reports whether the step for an object depends on the cluster.
+func (w *work) needsRead(it *item) bool {
+	return decide.Object(w.factsOf(it)).Needs == decide.NeedsRead
+}
+
+// subject is an item together with one read of its object, and all that follows from the two.
+type subject struct {
+	it *item
+	// live is nil if the object does not exist. An object that is being deleted counts as missing, since
+	// no write would keep it. It is in terminating instead.
+	live, terminating *kube.Object
+	facts             decide.Facts
+	// desired is the manifest with all that an apply adds to it.
+	desired ssa.Desired
+	// comparison and localDiff compare desired with live, which must exist. Each is worked out once.
+	comparison func() ssa.Comparison
+	localDiff  func() ssa.Diff
+	// immutable is the server's refusal to update the object, if there has been one.
+	immutable error
+}
+
+func (w *work) newSubject(it *item, live *kube.Object) *subject {
+	s := &subject{it: it, live: live}
+	if kube.IsTerminating(live) {
+		s.live, s.terminating = nil, live
 	}
+	s.facts = withLive(w.factsOf(it), s.live)
+	s.desired = w.desired(it, s.facts.ClaimsAfterWrite())
+	s.comparison = sync.OnceValue(func() ssa.Comparison { return s.desired.Compare(s.live) })
+	s.localDiff = sync.OnceValue(func() ssa.Diff { return s.comparison().LocalDiff() })
+	return s
+}
+
+// decideOn returns the step for an object. A few decisions need a fact that is too costly to find out
+// for every object. They say so, and are asked again with it.
+func (w *work) decideOn(ctx context.Context, s *subject) (decide.Step, error) {
+	for {
+		step := decide.Object(s.facts)
+		switch step.Needs {
+		case decide.NeedsNamespace:
+			uid, err := w.namespaceUID(ctx, s.it.id.Namespace)
+			if err != nil {
+				return step, err
+			}
+			s.facts.NamespaceUID = &uid
+		case decide.NeedsContents:
+			s.facts.InUse = new(w.reasonInUse(ctx, s.live, s.it.object.Directives.Policy))
+		case decide.NeedsLocalComparison:
+			s.facts.Comparison = decide.DiffersLocally
+			if s.localDiff().IsEmpty() {
+				s.facts.Comparison = decide.SameLocally
+			}
+		default:
+			if s.it.isAbsent() && step.Reason != "" {
+				w.notes.add(noteSpared, s.it.id.Ref()+": "+step.Reason)
+			}
+			return step, nil
+		}
+	}
+}
+
+// decideOnImmutable returns the step for an object that the server has refused to update.
+func (s *subject) decideOnImmutable(err *ssa.ImmutableError) decide.Step {
+	s.immutable, s.facts.Comparison = err.Cause, decide.Immutable
+	return decide.Object(s.facts)
+}
+
+// refusal returns the error for an object that cannot be applied, with the server's words if it has any.
+func (s *subject) refusal(reason string) error {
+	if s.immutable == nil {
+		return errors.New(reason)
+	}
+	return kube.WithRemedy(s.immutable, "%s", reason)
 }
 
 // factsOf returns what is known of a declared object before it is read.
 func (w *work) factsOf(it *item) decide.Facts {
-	facts := w.commonFacts(it.id)
-	facts.Recorded, facts.WasPatched = it.recorded, it.wasPatched
-	facts.HoldsKept = it.isAbsent() && w.holdsKept(it.id)
+	facts := w.factsOfEntry(it.id, it.recorded)
+	facts.WasPatched = it.wasPatched
 	facts.Wanted = &decide.Wanted{
 		Mode: it.mode(), Hash: it.hash, HashIsPartial: it.hashIsPartial(), MayRecreate: it.object.Directives.Recreate, RemovesItself: it.removesItself(),
 		ManualEdits: w.manualEditsOf(it), Hook: w.hookFacts(it),
@@ -36,59 +105,43 @@ func (w *work) factsOf(it *item) decide.Facts {
 	return facts
 }
 
-// factsOfRemoved returns what is known of an object that leaves the profile, before it is read.
-func (w *work) factsOfRemoved(e decide.Entry) decide.Facts {
-	facts := w.commonFacts(e.ID)
-	facts.Recorded = &e
-	facts.HoldsKept = w.holdsKept(e.ID)
-	return facts
-}
-
-func (w *work) holdsKept(container manifest.ID) bool {
-	return kinds.IsNamespace(container) && w.keptNamespaces[container.Name]
-}
-
-// needsRead reports whether the step for an object depends on the cluster.
-func (w *work) needsRead(it *item) bool {
-	return decide.Object(w.factsOf(it)).Needs == decide.NeedsRead
+// factsOfEntry returns the facts that need no manifest. They are all that is known of an object that
+// leaves the profile, before it is read.
+func (w *work) factsOfEntry(id manifest.ID, recorded *decide.Entry) decide.Facts {
+	return decide.Facts{
+		ID: id, Recorded: recorded, Intents: w.memory.Intents(id.Key, w.inventory.profile),
+		HoldsKept: kinds.IsNamespace(id) && w.keptNamespaces[id.Name],
+		Profile: decide.Profile{
+			ID: w.inventory.profile, Policy: w.profile.Policy, Empty: len(w.items) == 0,
+			Unfinished: w.inventory.unfinished, NoDeletes: w.options.NoDeletes, NoDiff: w.profile.NoDiff, NoAdopt: w.profile.NoAdopt,
+		},
+	}
 }
 
 // withLive adds the result of a read to the facts. live is nil if the object does not exist.
 func withLive(facts decide.Facts, live *kube.Object) decide.Facts {
 	facts.Read = true
 	if live != nil {
-		facts.Live = &decide.Live{
-			UID: string(live.GetUID()), Hash: ssa.Annotation(live, manifest.AnnotationHash), Fingerprint: ssa.Fingerprint(live),
-			Claims: claimsOf(live), IsHook: isHook(live), Policy: manifest.Policy(ssa.Annotation(live, manifest.AnnotationDeletionPolicy)),
-		}
+		facts.Live = liveFacts(live, "")
 	}
 	return facts
 }
 
-// stepFor asks for a declared object's step, and finds out what the decision needs. It stops at
-// NeedsServer, which a plan answers with a dry-run and an apply with the write itself.
-func (w *work) stepFor(ctx context.Context, it *item, facts decide.Facts, live *kube.Object) (decide.Step, error) {
-	for {
-		step := decide.Object(facts)
-		switch step.Needs {
-		case decide.NeedsNamespace:
-			uid, err := w.namespaceUID(ctx, it.id.Namespace)
-			if err != nil {
-				return step, err
-			}
-			facts.NamespaceUID = &uid
-		case decide.NeedsContents:
-			facts.InUse = new(w.contentsOf(ctx, it, live))
-		case decide.NeedsLocalComparison:
-			facts.Comparison = decide.DiffersLocally
-			if c := w.desired(it, facts.Live.Claims).Compare(live); c.Diff(c.Locally()).IsEmpty() {
-				facts.Comparison = decide.SameLocally
-			}
-		default:
-			w.warnIfAbsentStays(it, step.Reason)
-			return step, nil
-		}
+// liveFacts returns what matters of an object that exists, and that the profile has in some mode.
+func liveFacts(live metav1.Object, mode manifest.Mode) *decide.Live {
+	annotations := live.GetAnnotations()
+	facts := &decide.Live{
+		UID: string(live.GetUID()), Hash: annotations[manifest.AnnotationHash], IsHook: annotations[release.AnnotationHook] != "",
+		Claims: parseClaims(annotations[manifest.AnnotationProfile], annotations[manifest.AnnotationSharedWith]),
+		Policy: manifest.Policy(annotations[manifest.AnnotationDeletionPolicy]),
 	}
+	switch mode {
+	case "":
+		facts.Fingerprint = ssa.Fingerprint(live)
+	case manifest.ModePatch:
+		facts.Fingerprint = partial.Fingerprint(live)
+	}
+	return facts
 }
 
 // desired returns what to apply for an object that is to have some claims.
@@ -96,38 +149,13 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 	me := w.inventory.profile
 	return ssa.Desired{
 		ID: it.id, Content: it.content, Hash: it.hash, HasUnhashedValues: it.hasUnhashedValues(),
-		Ignored: it.ignoredPaths(), ConfigDigest: it.configDigest(), RevertEdits: w.manualEditsOf(it) == decide.RevertEdits,
+		Ignored: it.ignored, ConfigDigest: it.configDigest(), RevertEdits: w.manualEditsOf(it) == decide.RevertEdits,
 		Stamp: claims.Holder, NewToProfile: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
 		// The stamp must not overwrite a hand-over that has happened since the read.
 		OnlyIfUnchanged: len(claims.Others(me)) > 0,
-		// A create is an apply, which would adopt an object that has come since the read.
+		// A create is a server-side apply too, which would adopt an object that has come since the read.
 		OnlyIfAbsent: it.assumedAbsent || it.mode() == manifest.ModeCreateOnly || w.profile.NoAdopt,
 	}
-}
-
-func (it *item) ignoredPaths() []tree.Path {
-	return kinds.IgnoredPaths(it.id, it.object.Directives.IgnoreFields)
-}
-
-// targetOf returns where to send an object. The server's warnings become the profile's.
-func (w *work) targetOf(it *item, r kube.Resource, live *kube.Object) kube.Target {
-	return kube.Target{Client: w.client, Resource: r, ID: it.id, Warn: func(text string) {
-		if it.isMasked(live) {
-			text = "a warning" + kube.Withheld
-		}
-		w.notes.add(noteServer, it.name()+": "+text)
-	}}
-}
-
-// ruleBehind returns the rule that may have made the server refuse an object, or "".
-func ruleBehind(it *item, err error) kinds.Rule {
-	switch {
-	case kube.BreaksSchema(err):
-		return kinds.SchemaRule(it.id)
-	case kube.BreaksNamespaceRules(err):
-		return kinds.NamespaceRule(it.id.Namespace)
-	}
-	return ""
 }

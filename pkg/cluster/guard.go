@@ -24,10 +24,10 @@ const surveyTime = 20 * time.Second
 
 // reasonInUse says why a Namespace or a CRD must stay, or returns "". Deleting one deletes all that
 // it holds, so it also stays if that cannot be established.
-func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Object, policy manifest.Policy) string {
-	kind := kinds.DefinedBy(live.Object)
+func (w *work) reasonInUse(ctx context.Context, live *kube.Object, policy manifest.Policy) string {
+	id, kind := manifest.IDOf(live.Object), kinds.DefinedBy(live.Object)
 	switch {
-	case kinds.IsCRD(id) && a.keptKinds[kind.GroupKind()]:
+	case kinds.IsCRD(id) && w.keptKinds[kind.GroupKind()]:
 		return "objects of the profile stay that are of its kind"
 	case policy == manifest.PolicyDelete || kube.IsTerminating(live):
 		return ""
@@ -37,20 +37,17 @@ func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Ob
 	defer time.AfterFunc(surveyTime, release).Stop()
 
 	var left []string
+	// Discovery still lists a kind whose CRD has just gone.
+	lags := func(err error) bool { return kube.IsPathNotFound(err) && len(left) == 0 }
 	err := kube.Repeat(ctx, func() (err error) {
 		if kinds.IsCRD(id) {
-			left, err = a.leftOfKind(ctx, kind)
+			left, err = w.leftOfKind(ctx, kind)
 		} else {
-			left, err = a.leftInNamespace(ctx, id.Name)
+			left, err = w.leftInNamespace(ctx, id.Name)
 		}
 		return err
-	}, func(err error) time.Duration {
-		if kube.IsPathNotFound(err) && len(left) == 0 {
-			return 5 * time.Second // Discovery still lists a kind whose CRD has just gone.
-		}
-		return 0
-	})
-	remedy := a.howToDeleteAnyway(id)
+	}, kube.While(lags, 5*time.Second))
+	remedy := w.howToDeleteAnyway(id)
 	switch {
 	case len(left) > 0:
 		slices.Sort(left)
@@ -63,17 +60,17 @@ func (a *applier) reasonInUse(ctx context.Context, id manifest.ID, live *kube.Ob
 
 // howToDeleteAnyway is the remedy for a Namespace or a CRD that stays. Once its manifest has left the
 // profile, it is too late for an annotation.
-func (a *applier) howToDeleteAnyway(id manifest.ID) string {
+func (w *work) howToDeleteAnyway(id manifest.ID) string {
 	const annotation = manifest.AnnotationDeletionPolicy + ": " + string(manifest.PolicyDelete)
-	if a.byKey[id.Key] != nil {
+	if w.byKey[id.Key] != nil {
 		return "to delete it with all that it holds, annotate its manifest with " + annotation
 	}
 	return fmt.Sprintf("to delete it now with all that it holds, run kubectl delete %s %s (a profile does that only if it was applied with %s)",
 		strings.ToLower(id.Kind), id.Name, annotation)
 }
 
-func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]string, error) {
-	resources, err := a.client.NamespacedResources(ctx)
+func (w *work) leftInNamespace(ctx context.Context, namespace string) ([]string, error) {
+	resources, err := w.client.NamespacedResources(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +80,8 @@ func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]stri
 		if kinds.IsByproduct(r.Group, r.Kind) {
 			return nil
 		}
-		found, err := a.survey(ctx, r, namespace, func(key manifest.Key, o metav1.Object) bool {
-			return !kinds.ComesWithNamespace(key) && !kinds.IsGeneratedToken(key, o.GetAnnotations()) && !a.goesWithOwners(o, resources)
+		found, err := w.survey(ctx, r, namespace, func(key manifest.Key, o metav1.Object) bool {
+			return !kinds.ComesWithNamespace(key) && !kinds.IsGeneratedToken(key, o.GetAnnotations()) && !w.goesWithOwners(o, resources)
 		})
 		mu.Lock()
 		defer mu.Unlock()
@@ -94,42 +91,37 @@ func (a *applier) leftInNamespace(ctx context.Context, namespace string) ([]stri
 	return left, err
 }
 
-func (a *applier) leftOfKind(ctx context.Context, kind manifest.ID) ([]string, error) {
-	r, err := a.client.ResourceInAnyVersion(ctx, kind)
+func (w *work) leftOfKind(ctx context.Context, kind manifest.ID) ([]string, error) {
+	r, err := w.client.ResourceInAnyVersion(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	return a.survey(ctx, r, "", func(_ manifest.Key, o metav1.Object) bool { return !a.goesWithOwners(o, nil) })
+	return w.survey(ctx, r, "", func(_ manifest.Key, o metav1.Object) bool { return !w.goesWithOwners(o, nil) })
 }
 
 // goesWithOwners reports whether each owner of an object has just been deleted, or is of a kind that
 // the survey counts in its own right.
-func (a *applier) goesWithOwners(o metav1.Object, surveyed []kube.Resource) bool {
+func (w *work) goesWithOwners(o metav1.Object, surveyed []kube.Resource) bool {
 	owners := o.GetOwnerReferences()
 	return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
 		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
 		isSurveyed := slices.ContainsFunc(surveyed, func(r kube.Resource) bool { return r.Group == kind.Group && r.Kind == kind.Kind })
-		return !isSurveyed && !a.journal.hasDeleted(owner.UID)
+		_, isDeleted := w.deleted.Load(owner.UID)
+		return !isSurveyed && !isDeleted
 	})
 }
 
 // survey names some of the objects of a kind that count. It stops at the first page that has any.
-func (a *applier) survey(ctx context.Context, r kube.Resource, namespace string, counts func(manifest.Key, metav1.Object) bool) ([]string, error) {
-	page := metav1.ListOptions{Limit: kube.LargestPage}
-	for {
-		items, next, err := a.client.ListMetadata(ctx, r, namespace, page)
-		if err != nil {
-			return nil, kube.About(r.Resource, false, err)
-		}
-		var found []string
+func (w *work) survey(ctx context.Context, r kube.Resource, namespace string, counts func(manifest.Key, metav1.Object) bool) (found []string, _ error) {
+	for items, err := range kube.Pages(ctx, w.client.ListMetadata, r, namespace, metav1.ListOptions{}) {
 		for _, item := range items {
 			if key := (manifest.Key{Group: r.Group, Kind: r.Kind, Namespace: item.Namespace, Name: item.Name}); counts(key, item) {
 				found = append(found, key.Ref())
 			}
 		}
-		if next == "" || len(found) > 0 {
-			return found, nil
+		if err != nil || len(found) > 0 {
+			return found, kube.About(r.Resource, false, err)
 		}
-		page.Continue = next
 	}
+	return nil, nil
 }

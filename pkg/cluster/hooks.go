@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -106,7 +105,7 @@ func (p *planner) planHooks(ctx context.Context) error {
 	}
 	hooks := slices.Concat(p.release.pre, p.release.post)
 	reading, err := p.client.Read(ctx, idsOf(hooks))
-	if err := p.unlessForbidden(err, reading.Forbidden); err != nil {
+	if err := p.unlessForbidden(err); err != nil {
 		return err
 	}
 	lives := reading.Found
@@ -114,7 +113,7 @@ func (p *planner) planHooks(ctx context.Context) error {
 	err = batch.Each(runs, func(same []*item) error {
 		for _, it := range same {
 			if err := p.planHook(ctx, it, lives[it.id.Key]); err != nil {
-				return it.describe(lives[it.id.Key], err)
+				return it.wrap(lives[it.id.Key], err)
 			}
 		}
 		return nil
@@ -149,15 +148,15 @@ func (p *planner) planHooks(ctx context.Context) error {
 
 // planHook shows the same whether or not an earlier Job is still there, since that can remove itself
 // between Terraform's two plans.
-func (p *planner) planHook(ctx context.Context, it *item, live *kube.Object) error {
-	v := preview{planner: p, it: it, found: p.memory.AsFound(it.id.Key, live), live: live}
-	step := decide.Object(withLive(p.factsOf(it), v.found))
+func (p *planner) planHook(ctx context.Context, it *item, now *kube.Object) error {
+	v := p.newPreview(it, now)
+	step := decide.Object(v.facts)
 	switch {
 	case step.Action == decide.Refuse:
-		return errors.New(step.Reason)
+		return v.refusal(step.Reason)
 	case step.Action == decide.Skip:
 		return nil
-	case step.Action == decide.Update && !isHook(v.found) && it.recorded == nil:
+	case step.Action == decide.Update && !isHook(v.live) && it.recorded == nil:
 		p.notes.add(noteAdopted, it.id.Ref())
 	}
 	p.mu.Lock()
@@ -169,5 +168,5 @@ func (p *planner) planHook(ctx context.Context, it *item, live *kube.Object) err
 	if err := v.findTarget(ctx); err != nil {
 		return err
 	}
-	return v.checkCreate(ctx, p.desired(it, step.Claims))
+	return v.checkCreate(ctx)
 }

@@ -41,18 +41,16 @@ func (a *applier) hooksBefore(ctx context.Context, items []*item) ([]*item, erro
 	}
 	first, last := 0, 0
 	if own := batch.Filter(a.release.items, func(it *item) bool { return !a.servesHooks(it) }); len(own) > 0 {
-		first, last = own[0].rank().Wave, own[len(own)-1].rank().Wave
+		first, last = own[0].wave(), own[len(own)-1].wave()
 	}
-	switch wave := items[0].rank().Wave; {
+	switch wave := items[0].wave(); {
 	case wave > last:
 		return items, a.finishRelease(ctx)
 	case wave < first || a.progress.preDone || len(a.release.pre) == 0:
 		return items, nil
 	}
-	for _, group := range batch.GroupBy(batch.Filter(items, a.servesHooks), (*item).rank) {
-		if err := a.applyRank(ctx, group); err != nil {
-			return nil, err
-		}
+	if err := a.applyByRank(ctx, batch.Filter(items, a.servesHooks)); err != nil {
+		return nil, err
 	}
 	return batch.Filter(items, func(it *item) bool { return !a.servesHooks(it) }), a.runPreHooks(ctx)
 }
@@ -111,7 +109,8 @@ func (a *applier) mark(ctx context.Context, mark decide.Mark) error {
 			}
 			// This write can change the object's fingerprint. If something else has done so already, such as
 			// a hook, the old one stays in the inventory, so that the next plan finds the drift.
-			recordAgain = mark == decide.MarkInstalled && ssa.Fingerprint(live) == a.journal.fingerprint(it.id)
+			e, _ := a.journal.get(it.id)
+			recordAgain = mark == decide.MarkInstalled && ssa.Fingerprint(live) == e.Fingerprint
 			return map[string]any{"annotations": map[string]any{manifest.AnnotationRelease: string(mark)}}
 		})
 		if err != nil || !recordAgain {
@@ -119,7 +118,7 @@ func (a *applier) mark(ctx context.Context, mark decide.Mark) error {
 		}
 		live, err := a.client.Get(ctx, it.id)
 		if live == nil {
-			return it.describe(nil, err)
+			return it.wrap(nil, err)
 		}
 		return a.record(ctx, it, live)
 	})
@@ -134,11 +133,8 @@ func (a *applier) runHooks(ctx context.Context, hooks []*item) error {
 		if a.options.Progress != nil {
 			a.options.Progress("Running hooks", i, len(hooks))
 		}
-		written, err := a.writeHook(ctx, it)
-		failure = it.describe(nil, err)
-		if written && failure == nil {
-			failure = a.awaitHook(ctx, it)
-		}
+		var written bool
+		written, failure = a.runHook(ctx, it)
 		if written && (failure == nil && it.hook.DeleteOnSuccess || failure != nil && it.hook.DeleteOnFailure) {
 			toDelete = append(toDelete, it)
 		}
@@ -152,53 +148,32 @@ func (a *applier) runHooks(ctx context.Context, hooks []*item) error {
 	}
 	for _, it := range slices.Backward(toDelete) {
 		if err := a.deleteHook(ctx, it); err != nil {
-			return errors.Join(failure, it.describe(nil, err))
+			return errors.Join(failure, it.wrap(nil, err))
 		}
 	}
 	return failure
 }
 
-// writeHook writes a hook as any other object is written.
-func (a *applier) writeHook(ctx context.Context, it *item) (written bool, err error) {
-	if err := a.scopeLate(ctx, []*item{it}); err != nil {
+// runHook applies a hook as any other object is applied, and waits for it.
+func (a *applier) runHook(ctx context.Context, it *item) (written bool, err error) {
+	hook := []*item{it}
+	if err := a.awaitNewKinds(ctx, hook); err != nil {
 		return false, err
 	}
-	r, err := a.client.AwaitResource(ctx, it.id)
+	live, err := a.client.Get(ctx, it.id)
 	if err != nil {
+		return false, it.wrap(nil, err)
+	}
+	a.followJobs(ctx, hook)
+	if step, err := a.applyObject(ctx, it, live); err != nil || step.Action == decide.Skip {
 		return false, err
 	}
-	before, err := a.client.Get(ctx, it.id)
-	if err != nil {
-		return false, err
-	}
-	a.prepareWait(ctx, []*item{it})
-	var step decide.Step
-	var after *kube.Object
-	err = a.retryExclusively(ctx, it.id, before, func(live *kube.Object) (err error) {
-		step, after, err = a.decideAndWrite(ctx, it, a.targetOf(it, r, live), live)
-		return err
-	}, a.patienceFor(it))
-	switch {
-	case step.Action == decide.Skip:
-		return false, err
-	case step.Action == decide.Refuse:
-		return false, errors.New(step.Reason)
-	case err != nil:
-		a.journal.recordUnconfirmed(it)
-		return false, err
-	}
-	a.journal.report(it.id, verb(before, after)+" as a "+string(it.hook.event)+" hook")
-	return true, errors.Join(a.record(ctx, it, after), a.awaitServed(ctx, it))
-}
-
-func (a *applier) awaitHook(ctx context.Context, it *item) error {
 	// Unlike an ordinary Job, a hook does not need the inventory to know that it must run again.
 	defer delete(a.journal.running, it)
-	err := a.awaitReady(ctx, []*item{it})
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%s: %w", it.name(), err)
+	if err = a.awaitReady(ctx, hook); err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("%s: %w", it.name(), err)
 	}
-	return err
+	return true, err
 }
 
 // deleteHook carries out a delete policy, unless the object is no longer the one that has run.
@@ -206,21 +181,15 @@ func (a *applier) deleteHook(ctx context.Context, it *item) error {
 	if a.byKey[it.id.Key] != nil {
 		return nil
 	}
-	lingering := map[manifest.ID]*kube.Object{}
-	// The run has written the object, so retryExclusively reads it.
-	err := a.retryExclusively(ctx, it.id, nil, func(live *kube.Object) error {
-		if live == nil || string(live.GetUID()) != it.uid {
-			return nil
-		}
-		lingers, _, err := a.delete(ctx, it.id, live, "", metav1.DeletePropagationBackground)
-		if lingers {
-			lingering[it.id] = live
+	// The run has written the object, so retryWithLock reads it.
+	err := a.retryWithLock(ctx, it.id, nil, kube.OnConflict, func(live *kube.Object) (err error) {
+		if live != nil && string(live.GetUID()) == it.uid {
+			_, err = a.deleteAndWait(ctx, it, live, metav1.DeletePropagationBackground)
 		}
 		return err
-	}, kube.OnConflict)
-	if err := errors.Join(err, a.client.AwaitGone(ctx, lingering)); err != nil {
-		return err
+	})
+	if err == nil {
+		a.journal.drop(it.id, "")
 	}
-	a.journal.drop(it.id)
-	return nil
+	return err
 }

@@ -44,7 +44,7 @@ func NewInventory() Inventory {
 func InheritInventory(profile string, resources map[string]string) (Inventory, error) {
 	inventory := Inventory{profile: profile}
 	for _, text := range slices.Sorted(maps.Keys(resources)) {
-		e := decide.Entry{Hash: resources[text], Inherited: true}
+		e := decide.Entry{Hash: resources[text], FromSegment: true}
 		if err := e.ID.UnmarshalText([]byte(text)); err != nil {
 			return Inventory{}, err
 		}
@@ -78,7 +78,7 @@ func (i Inventory) Profile() string { return i.profile }
 
 // Inherited reports whether the inventory still has entries from Segment's provider.
 func (i Inventory) Inherited() bool {
-	return slices.ContainsFunc(i.entries, func(e decide.Entry) bool { return e.Inherited })
+	return slices.ContainsFunc(i.entries, func(e decide.Entry) bool { return e.FromSegment })
 }
 
 // Hashes maps each object's ID to the hash of the manifest that was applied. Hooks are left out.
@@ -102,7 +102,7 @@ func (i Inventory) AllMoved() Inventory { return i.Unrefreshed() }
 func (i Inventory) Unrefreshed() Inventory {
 	i.entries = slices.Clone(i.entries)
 	for k := range i.entries {
-		i.entries[k].Moved = true
+		i.entries[k].Touched = true
 	}
 	return i
 }

@@ -19,6 +19,8 @@ type item struct {
 	content map[string]any
 	scoped  bool
 	hash    string
+	// ignored has the fields that keep their live values.
+	ignored []tree.Path
 	// recorded is nil for an object that is new to the profile.
 	recorded *decide.Entry
 	// changesMode says that the inventory has the object in another mode, and wasPatched that it was patch.
@@ -34,7 +36,7 @@ type item struct {
 }
 
 func newItem(o *manifest.Object) *item {
-	return &item{object: o, id: o.ID, content: manifest.Tidy(o.Content), hash: o.Hash()}
+	return &item{object: o, id: o.ID, content: manifest.Tidy(o.Content), hash: o.Hash(), ignored: kinds.IgnoredPaths(o.ID, o.Directives.IgnoreFields)}
 }
 
 // scope settles whether the object has a namespace, and gives it fallback if it names none.
@@ -47,6 +49,33 @@ func (it *item) scope(namespaced bool, fallback string) {
 }
 
 func (it *item) rank() manifest.Rank { return it.object.Rank() }
+
+func (it *item) wave() int { return it.object.Directives.Wave }
+
+func (it *item) mode() manifest.Mode { return it.object.Directives.Mode }
+
+// mayCreate reports whether the manifest is a whole object, and not a patch or the name of an absent one.
+func (it *item) mayCreate() bool { return it.mode() == "" || it.mode() == manifest.ModeCreateOnly }
+
+func (it *item) isAbsent() bool { return it.mode() == manifest.ModeAbsent }
+
+// isKeptCurrent reports whether a change to the manifest's content reaches an object that exists.
+func (it *item) isKeptCurrent() bool { return it.mode() == "" || it.mode() == manifest.ModePatch }
+
+// pair gives an item its entry in the inventory. If the profile had no claim on the object and the
+// mode has changed, the object is as good as new to the profile.
+func (it *item) pair(e decide.Entry) {
+	it.changesMode = e.Mode != it.mode()
+	it.wasPatched = it.changesMode && e.Mode == manifest.ModePatch
+	if e.IsOurs() || !it.changesMode {
+		it.recorded = &e
+	}
+}
+
+// wantsClaim reports whether other profiles should leave the object to this one when they remove it.
+func (it *item) wantsClaim() bool {
+	return it.mayCreate() && (it.recorded == nil || it.recorded.IsOurs())
+}
 
 func (it *item) removesItself() bool { return it.mayCreate() && kinds.RemovesItself(it.content) }
 
@@ -78,8 +107,8 @@ func (it *item) name() string {
 	return fmt.Sprintf("%s: %s", it.object.Origin, it.id.Ref())
 }
 
-// describe words an error about the object, with its file and line.
-func (it *item) describe(live *kube.Object, err error) error {
+// wrap adds the object's file, line and name to an error, and withholds what may quote a secret.
+func (it *item) wrap(live *kube.Object, err error) error {
 	return kube.About(it.name(), it.isMasked(live), err)
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
@@ -23,8 +23,6 @@ type journal struct {
 	entries map[manifest.Key]decide.Entry
 	events  []string
 	release *decide.ReleaseEntry
-	// deleted holds the UIDs of the objects that the apply has deleted.
-	deleted map[types.UID]bool
 	// taken holds the earlier claims on the objects that the apply adopts from another profile.
 	taken map[manifest.ID]decide.Claims
 	// running holds the Jobs that remove themselves, as last seen, until they are seen to complete.
@@ -33,7 +31,7 @@ type journal struct {
 
 func newJournal(inventory Inventory) *journal {
 	j := &journal{
-		profile: inventory.profile, release: inventory.release, entries: map[manifest.Key]decide.Entry{}, deleted: map[types.UID]bool{},
+		profile: inventory.profile, release: inventory.release, entries: map[manifest.Key]decide.Entry{},
 		taken: map[manifest.ID]decide.Claims{}, running: map[*item]*kube.Object{},
 	}
 	for _, e := range inventory.entries {
@@ -42,85 +40,28 @@ func newJournal(inventory Inventory) *journal {
 	return j
 }
 
-func (j *journal) lock() (unlock func()) {
-	j.mu.Lock()
-	return j.mu.Unlock
-}
-
-// record puts an object into the inventory, as it is after its step.
-func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err error) {
-	it.uid = string(live.GetUID())
-	e := it.entry(it.uid)
-	e.Hash, e.Fingerprint, e.Standing = it.hash, ssa.Fingerprint(live), claimsOf(live).StandingOf(a.inventory.profile)
-	e.Edited = ssa.IsEdited(it.id, live)
-	e.Owned = ssa.Owned(it.id, live)
-	e.Resolved = it.object.IsResolved()
-	if it.mode() != "" {
-		e = a.entryWithMode(it, e, live)
+// recordSuccess puts the result of a step into the journal. before and after are nil where there was
+// no object.
+func (a *applier) recordSuccess(ctx context.Context, it *item, step decide.Step, before, after *kube.Object) error {
+	// Neither a hook that did not run, nor a Job that has run and removed itself, gets a new entry.
+	if step.Action == decide.Skip && it.hook != nil || after == nil && !it.isAbsent() {
+		return nil
 	}
-	if it.removesItself() {
-		e.RanIn, err = a.namespaceUID(ctx, it.id.Namespace)
+	if err := a.record(ctx, it, after); err != nil || step.Action == decide.Skip {
+		return err
 	}
-	defer a.journal.lock()()
-	a.journal.entries[it.id.Key] = e
-	if it.removesItself() && kinds.TrueCondition(live, "Complete") == nil {
-		a.journal.running[it] = live
+	event := verb(before, after)
+	if it.hook != nil {
+		event += " as a " + string(it.hook.event) + " hook"
 	}
-	return err
-}
-
-// recordUnconfirmed tracks a new object whose write has failed, so that it can be pruned: a request
-// that got no answer may have created it. The next refresh finds out.
-func (j *journal) recordUnconfirmed(it *item) {
-	defer j.lock()()
-	if it.recorded == nil && !it.wasPatched {
-		j.entries[it.id.Key] = it.entry(decide.Unconfirmed)
-	}
-}
-
-func (it *item) entry(uid string) decide.Entry {
-	return decide.Entry{ID: it.id, UID: uid, Mode: it.mode(), Policy: it.object.Directives.Policy, Wave: it.object.Directives.Wave, Hook: it.hook != nil}
-}
-
-func (j *journal) recordTaken(id manifest.ID, earlier decide.Claims) {
-	defer j.lock()()
-	j.taken[id] = earlier
-}
-
-func (j *journal) recordDeleted(uid types.UID) {
-	defer j.lock()()
-	j.deleted[uid] = true
-}
-
-func (j *journal) hasDeleted(uid types.UID) bool {
-	defer j.lock()()
-	return j.deleted[uid]
-}
-
-func (j *journal) has(id manifest.ID) bool {
-	defer j.lock()()
-	_, has := j.entries[id.Key]
-	return has
-}
-
-func (j *journal) fingerprint(id manifest.ID) string {
-	defer j.lock()()
-	return j.entries[id.Key].Fingerprint
-}
-
-// drop takes an object out of the inventory.
-func (j *journal) drop(id manifest.ID) {
-	defer j.lock()()
-	delete(j.entries, id.Key)
-}
-
-func (j *journal) report(id manifest.ID, verb string) {
-	defer j.lock()()
-	j.events = append(j.events, id.Ref()+" "+verb)
+	a.journal.report(it.id, event)
+	return a.awaitServed(ctx, it)
 }
 
 func verb(before, after *kube.Object) string {
 	switch {
+	case after == nil:
+		return "deleted"
 	case before == nil:
 		return "created"
 	case before.GetUID() != after.GetUID():
@@ -133,6 +74,78 @@ func verb(before, after *kube.Object) string {
 	return "updated"
 }
 
+// record gives an object a new entry. live is nil for an object that is absent, as its mode asks.
+func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err error) {
+	e := it.entry("")
+	e.Hash = it.hash
+	if live != nil {
+		metadata := meta.AsPartialObjectMetadata(live) // That decodes managedFields once for all that follows.
+		now := liveFacts(metadata, it.mode())
+		it.uid, e.UID, e.Fingerprint = now.UID, now.UID, now.Fingerprint
+		e.Edited, e.Owned, e.Resolved = ssa.IsEdited(it.id, metadata), ssa.Owned(it.id, metadata), it.object.IsResolved()
+		e.Foreign = it.mode() == manifest.ModeCreateOnly && !decide.Created(a.inventory.profile, it.recorded, now)
+		if e.IsOurs() {
+			e.Standing = now.Claims.StandingOf(a.inventory.profile)
+		}
+	}
+	if it.removesItself() {
+		e.RanIn, err = a.namespaceUID(ctx, it.id.Namespace)
+	}
+	defer a.journal.lock()()
+	a.journal.entries[it.id.Key] = e
+	if it.removesItself() && kinds.TrueCondition(live, "Complete") == nil {
+		a.journal.running[it] = live
+	}
+	return err
+}
+
+// recordFailure tracks a new object whose write has failed, so that it can be pruned: a request that
+// got no answer may have created it. The next refresh finds out.
+func (a *applier) recordFailure(it *item, step decide.Step) {
+	if it.recorded == nil && !it.wasPatched && step.Action != decide.Refuse {
+		a.journal.put(it.entry(decide.Unconfirmed))
+	}
+}
+
+func (it *item) entry(uid string) decide.Entry {
+	return decide.Entry{ID: it.id, UID: uid, Mode: it.mode(), Policy: it.object.Directives.Policy, Wave: it.wave(), Hook: it.hook != nil}
+}
+
+func (j *journal) lock() (unlock func()) {
+	j.mu.Lock()
+	return j.mu.Unlock
+}
+
+func (j *journal) get(id manifest.ID) (e decide.Entry, found bool) {
+	defer j.lock()()
+	e, found = j.entries[id.Key]
+	return e, found
+}
+
+func (j *journal) put(e decide.Entry) {
+	defer j.lock()()
+	j.entries[e.ID.Key] = e
+}
+
+// drop takes an object out of the inventory, and reports what has become of it unless verb is "".
+func (j *journal) drop(id manifest.ID, verb string) {
+	if verb != "" {
+		j.report(id, verb)
+	}
+	defer j.lock()()
+	delete(j.entries, id.Key)
+}
+
+func (j *journal) report(id manifest.ID, verb string) {
+	defer j.lock()()
+	j.events = append(j.events, id.Ref()+" "+verb)
+}
+
+func (j *journal) recordTaken(id manifest.ID, earlier decide.Claims) {
+	defer j.lock()()
+	j.taken[id] = earlier
+}
+
 func (j *journal) sortedEvents() []string {
 	defer j.lock()()
 	return slices.Sorted(slices.Values(j.events))
@@ -143,7 +156,7 @@ func (j *journal) inventory(unfinished bool) Inventory {
 	entries := slices.SortedFunc(maps.Values(j.entries), func(x, y decide.Entry) int { return strings.Compare(x.ID.String(), y.ID.String()) })
 	for i := range entries {
 		// Neither a hook nor a Job that has removed itself gets a new entry, which would clear the mark.
-		entries[i].Moved = entries[i].Moved && !entries[i].Hook && (unfinished || entries[i].RanIn == "")
+		entries[i].Touched = entries[i].Touched && !entries[i].Hook && (unfinished || entries[i].RanIn == "")
 		entries[i].SharedWith, entries[i].Forbidden = nil, false // Those were true of this run only.
 	}
 	return Inventory{profile: j.profile, unfinished: unfinished, entries: entries, release: j.release}

@@ -28,20 +28,13 @@ type capabilities struct {
 // ChartTarget returns the cluster as a chart sees it: as this run first found it, so that both of
 // Terraform's plans render the same objects. It is for this module's own programs, and may change.
 func (c *Cluster) ChartTarget(ctx context.Context, namespace string, inventory Inventory, startTimeout time.Duration) (release.Target, error) {
-	fallback, err := c.client.DefaultNamespace()
+	fallback, err := c.connect(ctx, inventory, startTimeout)
 	if err != nil {
 		return release.Target{}, err
 	}
 	target := release.Target{Namespace: cmp.Or(namespace, fallback), Find: c.find, Unfinished: inventory.unfinished}
-	inPlace := false
 	for _, e := range inventory.entries {
-		target.Applied, inPlace = append(target.Applied, e.ID.Key), inPlace || !e.Moved
-	}
-	// With no object known to be in place, the cluster may be one that this run has just made.
-	if !inPlace {
-		if err := c.client.AwaitStart(ctx, startTimeout); err != nil {
-			return target, err
-		}
+		target.Applied = append(target.Applied, e.ID.Key)
 	}
 	target.Version, target.APIVersions, err = c.readCapabilities(ctx)
 	return target, kube.About("the cluster's version and API versions", false, err)
@@ -135,16 +128,12 @@ func (c *Cluster) find(ctx context.Context, id manifest.ID) ([]map[string]any, e
 // listWhole returns a collection, with a nil for each of its objects that this run has deleted.
 func (c *Cluster) listWhole(ctx context.Context, r kube.Resource, id manifest.ID) (map[manifest.Key]*kube.Object, error) {
 	lives := map[manifest.Key]*kube.Object{}
-	for page := (metav1.ListOptions{Limit: kube.LargestPage}); ; {
-		items, next, err := c.client.List(ctx, r, id.Namespace, page)
+	for items, err := range kube.Pages(ctx, c.client.List, r, id.Namespace, metav1.ListOptions{}) {
 		if err != nil {
 			return nil, err
 		}
 		for _, item := range items {
 			lives[manifest.IDOf(item.Object).Key] = item
-		}
-		if page.Continue = next; next == "" {
-			break
 		}
 	}
 	for key := range c.memory.WrittenOfKind(id.GroupKind()) {

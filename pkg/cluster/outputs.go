@@ -150,7 +150,7 @@ func (a *applier) awaitOutputs(ctx context.Context) (map[string]string, error) {
 		for _, o := range pending {
 			live := lives[items[o].id.Key]
 			if values[o.Name], err = o.read(live); err != nil {
-				return nil, items[o].describe(live, err)
+				return nil, items[o].wrap(live, err)
 			}
 			if values[o.Name] == "" {
 				waiting = append(waiting, fmt.Sprintf("output %q: %s has no value at %s; is that path right?", o.Name, o.Object, o.Path))

@@ -11,8 +11,6 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // Plan is what Apply would do.
@@ -111,72 +109,10 @@ func (p *planner) planFromCluster(ctx context.Context) error {
 				return nil
 			}
 			live := reading.Found[it.id.Key]
-			return it.describe(live, p.planObject(ctx, it, live))
+			return it.wrap(live, p.planObject(ctx, it, live))
 		}))
 	}
 	return errors.Join(errs...)
-}
-
-// planFromHashes plans with no_diff. It reads only objects with secret values, since no hash shows
-// that those have changed.
-func (p *planner) planFromHashes(ctx context.Context) error {
-	for _, it := range p.items {
-		if it.recorded != nil {
-			it.uid = it.recorded.UID
-		}
-		if facts := p.factsOf(it); facts.Changed() {
-			p.record(it, changeOf(it, assumedStep(facts), ssa.Diff{}))
-		}
-	}
-	pending := p.plan.Pending || slices.ContainsFunc(p.inventory.entries, func(e decide.Entry) bool { return e.Moved })
-	p.plan.Pending = pending
-	// Once the plan is known to be pending, only a recreation is left to announce.
-	items := batch.Filter(p.items, func(it *item) bool {
-		matters := it.object.Directives.Recreate && it.hashIsPartial() || !pending && it.hasUnhashedValues()
-		return matters && !p.factsOf(it).Changed() && !it.removesItself()
-	})
-	items, reading, err := p.readPermitted(ctx, items)
-	if err != nil {
-		return err
-	}
-	for _, it := range items {
-		found := p.memory.AsFound(it.id.Key, reading.Found[it.id.Key])
-		if found == nil {
-			p.plan.Pending = true
-			continue
-		}
-		it.uid = string(found.GetUID())
-		if it.mode() == manifest.ModePatch {
-			edit, err := p.patchOf(it, decide.Step{}).Edit(found.Object, nil)
-			p.plan.Pending = p.plan.Pending || err != nil || edit.Writes()
-		} else if c := p.desired(it, claimsOf(found)).Compare(found); !c.Diff(c.Locally()).IsEmpty() {
-			p.plan.Pending = true
-			if step := assumedStep(p.factsOf(it)); step.Action == decide.Recreate {
-				p.record(it, changeOf(it, step, ssa.Diff{}))
-			}
-		}
-	}
-	return nil
-}
-
-// assumedStep decides about an object that has not been read, as if the inventory were current.
-func assumedStep(facts decide.Facts) decide.Step {
-	facts.Read, facts.Comparison = true, decide.Unchecked
-	if facts.Recorded != nil && !facts.Wanted.RemovesItself {
-		facts.Live = &decide.Live{Claims: decide.Claims{Holder: facts.Profile.ID}}
-	}
-	return decide.Object(assumedByMode(facts))
-}
-
-// planUnreadable plans an object whose conversion webhook is down. This very apply may repair it.
-func (p *planner) planUnreadable(it *item, cause error) {
-	p.notes.add(noteUnreadable, it.describe(nil, cause).Error())
-	facts := withLive(p.factsOf(it), nil)
-	facts.Unreadable = true
-	if decide.Object(facts).Needs == decide.NeedsRead {
-		p.record(it, changeOf(it, assumedStep(p.factsOf(it)), ssa.Diff{}))
-		p.setProvisional(it, "it cannot be read yet")
-	}
 }
 
 // listChanges puts the changes in order, and adds the removals.
@@ -184,7 +120,7 @@ func (p *planner) listChanges(ctx context.Context) error {
 	var removals []Change
 	var errs []error
 	for _, e := range p.removed {
-		facts := p.factsOfRemoved(e)
+		facts := p.factsOfEntry(e.ID, &e)
 		step := decide.Object(facts)
 		change := Change{ID: e.ID, Action: Orphan, reason: step.Reason}
 		var err error

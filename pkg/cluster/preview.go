@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
@@ -16,54 +14,64 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// preview is the plan of one object that has been read.
+// preview is the plan of one object that has been read. Its subject has the object as the run first
+// found it, so that both of Terraform's plans show the same.
 type preview struct {
 	*planner
-	it    *item
-	facts decide.Facts
-	// found is the object as the run first found it, and live is the object now. Either may be nil.
-	found, live *kube.Object
+	*subject
+	// now is the object as it is at present, or nil.
+	now *kube.Object
 	// target is for dry-runs. It is nil where the server cannot be asked.
 	target *kube.Target
 }
 
-// planObject shows the step for one object, and has the server check it.
-func (p *planner) planObject(ctx context.Context, it *item, live *kube.Object) error {
-	v := preview{planner: p, it: it, found: p.memory.AsFound(it.id.Key, live), live: live}
-	v.facts = withLive(p.factsOf(it), v.found)
-	if v.found != nil {
-		it.uid = string(v.found.GetUID())
+func (p *planner) newPreview(it *item, now *kube.Object) *preview {
+	v := &preview{planner: p, subject: p.newSubject(it, p.memory.AsFound(it.id.Key, now)), now: now}
+	if v.live != nil {
+		it.uid = string(v.live.GetUID())
 	}
+	return v
+}
+
+// planObject shows the step for one object, and has the server check it.
+func (p *planner) planObject(ctx context.Context, it *item, now *kube.Object) error {
+	v := p.newPreview(it, now)
 	if err := errors.Join(v.findTarget(ctx), v.checkHolder()); err != nil {
 		return err
 	}
 	v.noteManualEdits()
 	v.noteIfStale()
 	v.noteIfNotReady()
-	step, err := p.stepFor(ctx, it, v.facts, v.found)
-	switch {
-	case err != nil:
+	step, err := p.decideOn(ctx, v.subject)
+	if err != nil {
 		return err
-	case step.Needs == decide.NeedsServer:
-		return v.planUpdate(ctx, p.desired(it, step.Claims))
-	case step.Action == decide.Refuse:
-		return errors.New(step.Reason)
-	case step.Action == decide.Create, step.Action == decide.Rerun:
+	}
+	switch step.Action {
+	case decide.Update, decide.Adopt:
+		return v.planUpdate(ctx)
+	case decide.Create, decide.Rerun:
 		// A create is shown as the manifest has it. The server's answer holds values that it allocates
 		// anew each time, and may not be available at all.
 		p.record(it, changeOf(it, step, ssa.Diff{After: it.content}))
 		if kinds.ComesWithNamespace(it.id.Key) && !p.declaresNamespace(it.id.Namespace) {
 			p.setProvisional(it, "Kubernetes makes this object as soon as its namespace exists")
 		}
-		return v.checkCreate(ctx, p.desired(it, step.Claims))
-	case step.ComesFromMode():
-		return v.planByMode(ctx, step)
+		return v.checkCreate(ctx)
+	case decide.Patch:
+		return v.planPatch(ctx, step)
+	case decide.Await:
+		p.record(it, changeOf(it, step, ssa.Diff{After: it.content}))
+		p.setProvisional(it, "it does not exist yet, and a patch never creates its object, so check the name and the namespace; the apply waits for it until the timeout")
+	case decide.Delete:
+		p.record(it, changeOf(it, step, ssa.Diff{}))
+	case decide.Refuse:
+		return v.refusal(step.Reason)
 	}
 	return nil // Neither Skip nor Share changes anything that a plan shows.
 }
 
 func (v *preview) findTarget(ctx context.Context) error {
-	if v.it.isAbsent() && v.found == nil {
+	if v.it.isAbsent() && v.live == nil {
 		return nil // Its kind need not be served.
 	}
 	id := v.it.id
@@ -76,20 +84,20 @@ func (v *preview) findTarget(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !v.options.NoDryRun:
-		v.target = new(v.targetOf(v.it, r, v.live))
+		v.target = new(v.targetOf(v.it, r, v.now))
 		v.target.DryRun = true
 	}
 	return nil
 }
 
-func (v *preview) checkCreate(ctx context.Context, desired ssa.Desired) error {
+func (v *preview) checkCreate(ctx context.Context) error {
 	if v.target == nil {
 		return nil
 	}
-	err := desired.CheckCreate(ctx, *v.target)
-	if v.live != nil && kube.IsInvalid(err) {
+	err := v.desired.CheckCreate(ctx, *v.target)
+	if v.now != nil && kube.IsInvalid(err) {
 		// The server took that for an update of the object that is to make way.
-		err = desired.CheckRecreate(ctx, *v.target, v.live)
+		err = v.desired.CheckRecreate(ctx, *v.target, v.now)
 	}
 	if err != nil {
 		_, err = v.putOff(err)
@@ -97,54 +105,24 @@ func (v *preview) checkCreate(ctx context.Context, desired ssa.Desired) error {
 	return err
 }
 
-// planUpdate compares an object that exists, and then asks for its step again.
-func (v *preview) planUpdate(ctx context.Context, desired ssa.Desired) error {
-	c := desired.Compare(v.found)
-	local := sync.OnceValue(func() ssa.Diff { return c.Diff(c.Locally()) })
-	var sides ssa.Diff
-	var immutable error
-	v.facts.Comparison = decide.Updatable
-	switch {
-	case v.live == nil || v.live.GetUID() != v.found.GetUID():
-		// Another profile has deleted the object since the first plan, which this one must repeat.
-		if err := v.checkCreate(ctx, desired); err != nil {
-			return err
-		}
-		sides = local()
-		if v.options.NoDryRun {
-			v.facts.Comparison = decide.Unchecked
-		}
-	case v.target == nil:
-		sides, v.facts.Comparison = local(), decide.Unchecked
-	default:
-		predicted, err := v.askServer(ctx, c)
-		if err == nil {
-			sides = c.Diff(predicted)
-			break
-		}
-		sides, v.facts.Comparison = local(), decide.Unchecked
-		sameInSecondPlan, err := v.putOff(err)
-		if refusal, ok := errors.AsType[*ssa.ImmutableError](err); ok {
-			immutable, v.facts.Comparison = refusal.Cause, decide.Immutable
-		} else if err != nil {
-			return err
-		} else if !sameInSecondPlan && (!sides.IsEmpty() || v.facts.Changed()) {
-			v.setProvisional(v.it, "the server cannot show its diff yet")
-		}
-	}
-
+// planUpdate tries an update as a dry-run, and then asks for the step again.
+func (v *preview) planUpdate(ctx context.Context) error {
+	sides, err := v.tryUpdate(ctx)
 	step := decide.Object(v.facts)
-	if step.Action == decide.Refuse {
-		return kube.WithRemedy(immutable, "%s", step.Reason)
-	}
-	sides, err := v.withEndOfPatch(sides)
-	if err != nil {
+	if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
+		step = v.decideOnImmutable(immutable)
+	} else if err != nil {
 		return err
 	}
-	if !sides.IsEmpty() || immutable != nil {
-		change := changeOf(v.it, step, sides)
-		change.drift = !v.facts.Changed() && !v.it.hashIsPartial()
-		change.withoutDrift = c.WithoutDrift(sides)
+	if step.Action == decide.Refuse {
+		return v.refusal(step.Reason)
+	}
+	if sides, err = v.withEndOfPatch(sides); err != nil {
+		return err
+	}
+	if !sides.IsEmpty() || v.immutable != nil {
+		change := v.changeOfLive(step, sides)
+		change.withoutDrift = v.comparison().WithoutDrift(sides)
 		v.record(v.it, change)
 	}
 	v.noteClaims(!sides.IsEmpty())
@@ -153,29 +131,45 @@ func (v *preview) planUpdate(ctx context.Context, desired ssa.Desired) error {
 		v.setProvisional(v.it, "another profile changes the defaults in its CRD")
 	case v.target != nil && v.changedByOthers(kinds.MutationRule(v.target.Resource.Resource), kinds.MutationRule("*")):
 		v.setProvisional(v.it, "another profile changes a webhook that may rewrite it")
-	case v.it.recorded == nil && v.facts.Live.Claims.Holder != "" && !v.options.NoDryRun && (step.Action == decide.Recreate || !sides.Equal(local())):
+	case v.it.recorded == nil && v.facts.Live.Claims.Holder != "" && !v.options.NoDryRun && (step.Action == decide.Recreate || !sides.Equal(v.localDiff())):
 		// The second plan would then have only the local comparison.
 		v.setProvisional(v.it, "another profile has it, and may delete it first")
 	}
 	return nil
 }
 
-// askServer waits for a webhook once the run has written, since the run may have restarted that very
-// webhook. This plan is then the second one, and must come out as the first did.
-func (v *preview) askServer(ctx context.Context, c ssa.Comparison) (predicted ssa.Prediction, err error) {
-	err = kube.Repeat(ctx, func() error {
-		predicted, err = c.OnServer(ctx, *v.target)
+// tryUpdate returns the diff of an update. Where the server gives none it returns the local one, and
+// notes in the facts that the update is unchecked.
+func (v *preview) tryUpdate(ctx context.Context) (ssa.Diff, error) {
+	// If another profile has deleted the object since the first plan, this plan must repeat that one.
+	deleted := v.now == nil || v.now.GetUID() != v.live.GetUID()
+	if deleted || v.target == nil {
+		if !deleted || v.options.NoDryRun {
+			v.facts.Comparison = decide.Unchecked
+		}
+		return v.localDiff(), v.checkCreate(ctx)
+	}
+	var predicted ssa.Prediction
+	err := kube.Repeat(ctx, func() (err error) {
+		predicted, err = v.comparison().OnServer(ctx, *v.target)
 		return err
-	}, func(err error) time.Duration {
-		if kube.IsWebhookDown(err) && v.memory.Phase() == run.Applying {
-			return v.profile.StartTimeout
-		}
-		if kube.IsConflict(err) {
-			return time.Second // An older server does not retry a Service that is written at the same moment.
-		}
-		return 0
-	})
-	return predicted, err
+	}, v.dryRunPatience)
+	if err == nil {
+		return v.comparison().Diff(predicted), nil
+	}
+	v.facts.Comparison = decide.Unchecked
+	sameInSecondPlan, err := v.putOff(err)
+	if err == nil && !sameInSecondPlan && (!v.localDiff().IsEmpty() || v.facts.Changed()) {
+		v.setProvisional(v.it, "the server cannot show its diff yet")
+	}
+	return v.localDiff(), err
+}
+
+// changeOfLive is changeOf for an object that exists, and so may have drifted.
+func (v *preview) changeOfLive(step decide.Step, sides ssa.Diff) Change {
+	change := changeOf(v.it, step, sides)
+	change.drift = !v.facts.Changed() && !v.it.hashIsPartial()
+	return change
 }
 
 // putOff turns the failure of a dry-run into a warning if something that is yet to be applied could
@@ -192,7 +186,7 @@ func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
 		v.notes.add(noteUnchecked, line)
 		return false, nil
 	case kube.LacksDependency(err, id), kube.IsWebhookDown(err):
-		v.notes.add(noteUnchecked, v.it.describe(v.live, err).Error())
+		v.notes.add(noteUnchecked, v.it.wrap(v.now, err).Error())
 		return false, nil
 	case kube.IsAllocated(err) && len(v.removed) > 0:
 		return false, kube.WithRemedy(err, "if an object that leaves the profile holds it, remove that in an apply of its own, since pruning comes last")
@@ -203,12 +197,12 @@ func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
 	if !v.memory.IsChanging(rule) {
 		return false, err
 	}
-	v.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", v.it.describe(v.live, err), rule))
+	v.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", v.it.wrap(v.now, err), rule))
 	return v.changesItself(rule), nil
 }
 
 // changedByOthers reports whether another profile changes one of some rules between this profile's two
-// plans. Only the first plan asks, since the second may have heard of more.
+// plans. Only the first plan asks, since the second may know of more.
 func (p *planner) changedByOthers(rules ...kinds.Rule) bool {
 	return p.memory.Phase() == run.FirstPlan && slices.ContainsFunc(rules, func(rule kinds.Rule) bool {
 		return p.memory.IsChanging(rule) && !p.changesItself(rule)

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,10 +29,10 @@ func (a *applier) prune(ctx context.Context) error {
 	var toRead []decide.Entry
 	reasonsLeft := map[manifest.ID]string{}
 	for _, e := range a.removed {
-		if step := decide.Object(a.factsOfRemoved(e)); step.Needs == decide.NeedsRead {
+		if step := decide.Object(a.factsOfEntry(e.ID, &e)); step.Needs == decide.NeedsRead {
 			toRead = append(toRead, e)
 		} else if step.Action == decide.Forget {
-			a.journal.drop(e.ID)
+			a.journal.drop(e.ID, "")
 		} else {
 			reasonsLeft[e.ID] = step.Reason
 		}
@@ -74,7 +73,7 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 	lingering := map[manifest.ID]*kube.Object{}
 	err = batch.EachWithProgress(a.options.Progress, "Deleting", group, func(e decide.Entry) error {
 		secret := false
-		err := a.retryExclusively(ctx, e.ID, lives[e.ID.Key], func(live *kube.Object) error {
+		err := a.retryWithLock(ctx, e.ID, lives[e.ID.Key], patienceForRemoval(e.ID), func(live *kube.Object) error {
 			secret = secret || isMasked(live)
 			lingers, err := a.decideAndRemove(ctx, e, live, declared)
 			if lingers {
@@ -83,11 +82,6 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 				lingering[e.ID] = live
 			}
 			return err
-		}, func(err error) time.Duration {
-			if kube.IsGone(err, e.ID) || kube.IsConversionDown(err) {
-				return kube.SettleTime
-			}
-			return kube.OnConflict(err)
 		})
 		return kube.About(e.ID.Ref(), secret, err)
 	})
@@ -95,8 +89,7 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 	err = errors.Join(err, a.client.AwaitGone(ctx, lingering))
 	for _, id := range awaited {
 		if lingering[id] == nil {
-			a.journal.drop(id)
-			a.journal.report(id, "deleted")
+			a.journal.drop(id, "deleted")
 		}
 	}
 	return errors.Join(err, a.restoreSideEffects(ctx))
@@ -105,7 +98,7 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 // decideAndRemove asks for the step of an object that has left the profile, and carries it out.
 // lingers reports that the object has been deleted but is not gone yet.
 func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kube.Object, declared map[string]bool) (lingers bool, err error) {
-	facts := withLive(a.factsOfRemoved(e), live)
+	facts := withLive(a.factsOfEntry(e.ID, &e), live)
 	if live != nil {
 		facts.Live.StillDeclared = declared[facts.Live.UID]
 	}
@@ -113,12 +106,12 @@ func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kub
 	reasonKept := step.Reason
 	switch step.Action {
 	case decide.Forget:
-		a.journal.drop(e.ID)
+		a.journal.drop(e.ID, "")
 		return false, nil
 	case decide.Patch:
 		return false, a.undoPatch(ctx, e.ID, step, live)
 	case decide.HandOver:
-		err = a.handOver(ctx, e.ID, live, step.Claims)
+		_, err = a.writeClaims(ctx, e.ID, live, step.Claims)
 	case decide.Delete:
 		// Foreground propagation would wait for every pod, and without a policy a Job leaves its pods behind.
 		lingers, reasonKept, err = a.delete(ctx, e.ID, live, cmp.Or(e.Policy, facts.Live.Policy), metav1.DeletePropagationBackground)
@@ -127,21 +120,19 @@ func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kub
 	case err != nil || lingers:
 		return lingers, err
 	case reasonKept != "":
-		note := noteKept
+		warning := noteKept
 		if live != nil && (step.Action == decide.HandOver || facts.Live.Claims.StandingOf(facts.Profile.ID) == decide.Unlisted) {
-			note = noteLeftToOther
+			warning = noteLeftToOther
 		}
-		a.leave(e.ID, note, reasonKept)
+		a.leave(e.ID, warning, reasonKept)
 	default:
-		a.journal.drop(e.ID)
-		a.journal.report(e.ID, "deleted")
+		a.journal.drop(e.ID, "deleted")
 	}
 	return false, nil
 }
 
 // leave takes an object out of the inventory, and tells the user why it stays in the cluster.
-func (a *applier) leave(id manifest.ID, note, reason string) {
-	a.notes.add(note, id.Ref()+": "+reason)
-	a.journal.drop(id)
-	a.journal.report(id, "left in the cluster")
+func (a *applier) leave(id manifest.ID, warning note, reason string) {
+	a.notes.add(warning, id.Ref()+": "+reason)
+	a.journal.drop(id, "left in the cluster")
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/run"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
-	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
 // Refresh marks the objects that someone may have changed, from their metadata alone. It never drops
@@ -18,36 +18,37 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 	if _, err := c.client.Server(); err != nil {
 		return inventory, err
 	}
-	// An inherited entry has no fingerprint, so there is nothing to learn about it. What a hook has
+	// An entry from Segment's provider has no fingerprint, so there is nothing to learn about it. What a hook has
 	// left matters only if it is not known to exist.
-	own := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.Inherited && (!e.Hook || e.UID == decide.Unconfirmed) })
+	own := batch.Filter(inventory.entries, func(e decide.Entry) bool { return !e.FromSegment && (!e.Hook || e.UID == decide.Unconfirmed) })
 	read := c.client.ReadMetadataShared
 	if c.memory.Phase() == run.Applying { // A shared list may be older than this Cluster's own writes.
 		read = c.client.ReadMetadata
 	}
 	reading, err := read(ctx, entryIDs(own))
-	if err := c.unlessForbidden(err, reading.Forbidden); err != nil {
+	if err := c.unlessForbidden(err); err != nil {
 		return inventory, err
 	}
 	inventory.entries = batch.Filter(inventory.entries, func(e decide.Entry) bool {
-		return e.UID != decide.Unconfirmed || reading.Found[e.ID.Key] != nil || reading.Unreadable[e.ID.Key] != nil || reading.Forbidden[e.ID.Key]
+		return e.UID != decide.Unconfirmed || reading.Found[e.ID.Key] != nil || reading.Unreadable[e.ID.Key] != nil
 	})
 	for i := range inventory.entries {
 		e := &inventory.entries[i]
-		e.Forbidden = reading.Forbidden[e.ID.Key]
-		if e.Forbidden {
+		live, unreadable := reading.Found[e.ID.Key], reading.Unreadable[e.ID.Key]
+		if e.Forbidden = kube.LacksRight(unreadable); e.Forbidden {
 			continue
 		}
-		e.Moved, e.Edited, e.Standing = true, false, decide.Alone
-		if live := reading.Found[e.ID.Key]; e.Mode != "" {
-			*e = refreshed(*e, inventory.profile, live)
-		} else if live != nil {
-			e.Moved = !c.client.HasDiscovered(e.ID) || e.Fingerprint == "" || ssa.Fingerprint(live) != e.Fingerprint
-			e.Edited = ssa.IsEdited(e.ID, live)
-			e.Standing = parseClaims(live.Annotations[manifest.AnnotationProfile], live.Annotations[manifest.AnnotationSharedWith]).StandingOf(inventory.profile)
+		var now *decide.Live
+		if live != nil {
+			now = liveFacts(live, e.Mode)
 		}
-		if reading.Unreadable[e.ID.Key] == nil {
-			noteDriftIn(e, reading.Found[e.ID.Key])
+		*e = e.Refreshed(inventory.profile, now)
+		ordinary := live != nil && e.Mode == ""
+		e.Edited = ordinary && ssa.IsEdited(e.ID, live)
+		// If the object was found in another version, the plan has to say that its own is no longer served.
+		e.Touched = e.Touched || ordinary && !c.client.HasDiscovered(e.ID)
+		if unreadable == nil {
+			noteDriftIn(e, live)
 		}
 	}
 	return c.RefreshSharing(inventory), nil
@@ -63,8 +64,8 @@ func (c *Cluster) RefreshSharing(inventory Inventory) Inventory {
 			continue
 		}
 		c.memory.Announce(e.ID.Key, inventory.profile, decide.Has)
-		heard := c.memory.Heard(e.ID.Key, inventory.profile)
-		inventory.entries[i].SharedWith = batch.Filter(slices.Sorted(maps.Keys(heard)), func(other string) bool { return heard[other].Wants() })
+		intents := c.memory.Intents(e.ID.Key, inventory.profile)
+		inventory.entries[i].SharedWith = batch.Filter(slices.Sorted(maps.Keys(intents)), func(other string) bool { return intents[other].Wants() })
 	}
 	return inventory
 }

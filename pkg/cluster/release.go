@@ -18,8 +18,6 @@ import (
 // This file finds out whether an apply installs or upgrades a chart, in the same way for a plan and
 // for an apply. hooks.go shows and runs the hooks that follow from that.
 
-const noteDeleteHooks = "The chart's delete hooks will not run"
-
 // releaseWork is the part of a work that a chart adds.
 type releaseWork struct {
 	// entry is what the inventory will record once the hooks have succeeded.
@@ -33,7 +31,7 @@ type releaseWork struct {
 	inHelm *helmRecord
 
 	operation decide.Operation
-	// unread is an object on which the operation depends, and which the user may not read.
+	// unread is an object on which the operation depends, and which cannot be read.
 	unread *item
 	// hooks has the hooks of every event. pre and post are those that the operation runs.
 	hooks, pre, post []*item
@@ -115,7 +113,7 @@ func (w *work) witnesses(ctx context.Context) ([]decide.Witness, error) {
 	items := batch.Filter(r.items, (*item).isWitness)
 	r.marked = slices.Clone(items[:min(len(items), 1)])
 	// One object that the refresh has found in place shows that a recorded release still exists.
-	if r.recorded && slices.ContainsFunc(items, func(it *item) bool { return it.wasApplied() && !it.recorded.Moved }) {
+	if r.recorded && slices.ContainsFunc(items, func(it *item) bool { return it.wasApplied() && !it.recorded.Touched }) {
 		return []decide.Witness{{Recorded: true, Exists: true}}, nil
 	}
 
@@ -148,11 +146,11 @@ func (w *work) readAsFound(ctx context.Context, items []*item) (map[*item]*kube.
 	for _, it := range items {
 		if live := w.memory.AsFound(it.id.Key, reading.Found[it.id.Key]); live != nil {
 			found[it] = live
-		} else if reading.Forbidden[it.id.Key] {
+		} else if reading.Unreadable[it.id.Key] != nil {
 			w.release.unread = it
 		}
 	}
-	return found, w.unlessForbidden(err, reading.Forbidden)
+	return found, w.unlessForbidden(err)
 }
 
 // secretsChanged reports whether the chart has a new secret value, which no hash covers. An object that
@@ -167,7 +165,7 @@ func (w *work) secretsChanged(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	return slices.ContainsFunc(items, func(it *item) bool {
-		return !it.recorded.Moved && w.differs(ctx, it, it.content, found[it])
+		return !it.recorded.Touched && w.differs(ctx, it, it.content, found[it])
 	}), nil
 }
 
@@ -181,7 +179,7 @@ func (w *work) differs(ctx context.Context, it *item, content map[string]any, li
 		desired.ConfigDigest = tree.String(live.Object, append(manifest.PodTemplate(it.id), "metadata", "annotations", manifest.AnnotationConfigDigest)...)
 	}
 	c := desired.Compare(live)
-	if differs := !c.Diff(c.Locally()).IsEmpty(); !differs || w.options.NoDryRun {
+	if differs := !c.LocalDiff().IsEmpty(); !differs || w.options.NoDryRun {
 		return differs
 	}
 	r, err := w.client.Resource(ctx, it.id)

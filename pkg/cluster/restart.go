@@ -21,7 +21,7 @@ func (w *work) linkConfiguration() error {
 			if used == nil || !used.isKeptCurrent() {
 				continue
 			}
-			if used.rank().Wave > it.rank().Wave {
+			if used.wave() > it.wave() {
 				errs = append(errs, fmt.Errorf("%s: %s needs %s to be applied first, but its %s is higher",
 					it.name(), manifest.AnnotationRestartOnChange, key.Ref(), manifest.AnnotationWave))
 			}

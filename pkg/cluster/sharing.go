@@ -29,7 +29,7 @@ func (w *work) announceIntents(declared decide.Intent) {
 	}
 	for _, e := range batch.Filter(w.removed, decide.Entry.IsOurs) {
 		intent := decide.Leaves
-		if decide.Object(w.factsOfRemoved(e)).Action == decide.Delete && !e.IsShared() {
+		if decide.Object(w.factsOfEntry(e.ID, &e)).Action == decide.Delete && !e.IsShared() {
 			intent = decide.Deletes
 		}
 		w.memory.Announce(e.ID.Key, w.inventory.profile, intent)
@@ -40,7 +40,7 @@ func (w *work) announceIntents(declared decide.Intent) {
 func (p *planner) checkRemoval(facts decide.Facts) error {
 	if facts.Recorded.IsShared() {
 		p.notes.add(noteHandOver, facts.ID.Ref()+" is left to that profile, although this one's plan deletes it; it goes only if that profile removes it too")
-	} else if slices.ContainsFunc(slices.Collect(maps.Values(facts.Heard)), decide.Intent.IsDeclared) {
+	} else if slices.ContainsFunc(slices.Collect(maps.Values(facts.Intents)), decide.Intent.IsDeclared) {
 		return kube.About(facts.ID.Ref(), false, p.reportRace(facts.ID))
 	}
 	return nil
@@ -51,8 +51,8 @@ func (v *preview) checkHolder() error {
 	if !v.it.wantsClaim() {
 		return nil
 	}
-	intent := v.facts.Heard[claimsOf(v.found).Holder]
-	if intent.LetsGo() {
+	intent := v.facts.Intents[claimsOf(v.live).Holder]
+	if intent.Removes() {
 		v.mu.Lock()
 		v.plan.Bequeathed = append(v.plan.Bequeathed, v.it.name()+": the profile that has it removes it")
 		v.mu.Unlock()
@@ -84,7 +84,7 @@ func (p *planner) reportRace(id manifest.ID) error {
 func (v *preview) noteClaims(differs bool) {
 	me, live, recorded, name := v.inventory.profile, v.facts.Live, v.it.recorded, v.it.id.Ref()
 	holder := live.Claims.Holder
-	others := batch.Filter(live.Claims.Others(me), func(other string) bool { return !v.facts.Heard[other].LetsGo() })
+	others := batch.Filter(live.Claims.Others(me), func(other string) bool { return !v.facts.Intents[other].Removes() })
 	// With the same hash, the live object is this very manifest, and the difference is drift.
 	conflicts := differs && len(others) > 0 && (live.Hash != v.it.hash || v.it.hasUnhashedValues())
 	switch {
@@ -98,7 +98,7 @@ func (v *preview) noteClaims(differs bool) {
 		v.notes.add(noteTaken, line)
 	case recorded == nil && holder == "":
 		v.notes.add(noteAdopted, name)
-	case recorded != nil && holder == "" && !recorded.Inherited && recorded.UID != live.UID:
+	case recorded != nil && holder == "" && !recorded.FromSegment && recorded.UID != live.UID:
 		v.notes.add(noteAdopted, name+", which someone else has created anew")
 		v.setPending()
 	case conflicts:

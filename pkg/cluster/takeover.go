@@ -26,12 +26,6 @@ import (
 // This file is about a release that exists but is not in the inventory: Helm has installed it, or
 // its state is lost. Its objects are adopted like any others.
 
-const (
-	noteHelmRecord     = "Taking over a Helm release"
-	noteHelmOnly       = "Helm's release has objects that the profile lacks"
-	noteHelmUnreadable = "Helm's record cannot be read"
-)
-
 // InventoryOfHelmRelease returns the inventory of a new profile that is to take over a release. A plan
 // refuses a chart with another release name or namespace, which would install a second copy.
 func InventoryOfHelmRelease(name, namespace string) Inventory {
@@ -195,7 +189,7 @@ func (a *applier) adoptWhatHooksLeft(ctx context.Context) error {
 	me := a.inventory.profile
 	var unknown []*item
 	for _, same := range batch.GroupBy(a.release.hooks, func(it *item) manifest.Key { return it.id.Key }) {
-		if me != "" && !a.journal.has(same[0].id) {
+		if _, known := a.journal.get(same[0].id); me != "" && !known {
 			unknown = append(unknown, same[0])
 		}
 	}
@@ -209,8 +203,7 @@ func (a *applier) adoptWhatHooksLeft(ctx context.Context) error {
 			return err
 		}
 		a.journal.report(it.id, "adopted")
-		defer a.journal.lock()()
-		a.journal.entries[it.id.Key] = it.entry(string(lives[it.id.Key].GetUID()))
+		a.journal.put(it.entry(string(lives[it.id.Key].GetUID())))
 		return nil
 	})
 }

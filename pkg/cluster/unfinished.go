@@ -1,18 +1,82 @@
 package cluster
 
 import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/waitfor"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// This file says why a plan that shows no difference still has work, after an apply that failed.
+// This file is about an apply that fails: what it leaves for the next one, and what the next plan says.
 
-const (
-	noteUnfinished = "The last apply failed"
-	noteNotReady   = "Objects that were applied earlier are not ready"
-)
+// cleanUpTime bounds prepareNextAttempt, which also runs after an interrupt or a timeout.
+const cleanUpTime = 20 * time.Second
 
+func (a *applier) prepareNextAttempt(ctx context.Context) {
+	ctx, release := kube.Outlive(ctx, cleanUpTime)
+	defer release()
+	// A Job that was not seen to complete must not count as done once it has removed itself.
+	for it := range a.journal.running {
+		if e, _ := a.journal.get(it.id); a.isAwaited(it) {
+			e.RanIn = ""
+			a.journal.put(e)
+		}
+	}
+	_ = batch.Each(slices.Collect(maps.Keys(a.journal.taken)), func(id manifest.ID) error { return a.giveBack(ctx, id) })
+	if len(a.inventory.entries) == 0 && a.inventory.profile != "" {
+		a.markPatchesUnsaved(ctx)
+	}
+}
+
+// giveBack returns an object that the apply has taken from another profile to that profile, so that it
+// is as it was if the change is reverted or no state is saved.
+func (a *applier) giveBack(ctx context.Context, id manifest.ID) error {
+	me, earlier := a.inventory.profile, a.journal.taken[id]
+	if a.memory.Intents(id.Key, me)[earlier.Holder].Removes() {
+		return nil
+	}
+	err := a.editMetadata(ctx, id, func(live *kube.Object) map[string]any {
+		now := claimsOf(live)
+		switch {
+		case now.Holder == me:
+			return claimsPatch(decide.NewClaims(earlier.Holder, append(now.SharedWith, earlier.Others(me)...)))
+		case now.Includes(me):
+			return claimsPatch(now.Without(me, ""))
+		}
+		return nil
+	})
+	if err != nil {
+		a.notes.add(noteNotGivenBack, id.Ref()+" belongs to profile "+earlier.Holder)
+		return err
+	}
+	a.journal.drop(id, "")
+	return nil
+}
+
+// markPatchesUnsaved is for a profile's first apply, of which no state is saved, so that the next attempt
+// has another ID. If the mark cannot be set, that attempt still takes over the fields that it sets.
+func (a *applier) markPatchesUnsaved(ctx context.Context) {
+	patched := batch.Filter(a.items, func(it *item) bool { return it.mode() == manifest.ModePatch && a.memory.Written(it.id.Key) })
+	_ = batch.Each(patched, func(it *item) error {
+		return a.editMetadata(ctx, it.id, func(live *kube.Object) map[string]any {
+			if record := partial.MarkUnsaved(live.Object, a.inventory.profile); record != "" {
+				return map[string]any{"annotations": map[string]any{manifest.AnnotationPatched: record}}
+			}
+			return nil
+		})
+	})
+}
+
+// noteUnfinished says why a plan that shows no difference still has work.
 func (p *planner) noteUnfinished() {
 	// An inventory from Segment's provider is unfinished only until its objects have been adopted.
 	if p.inventory.unfinished && !p.inventory.Inherited() {
@@ -23,12 +87,12 @@ func (p *planner) noteUnfinished() {
 // noteIfNotReady is for a create that has failed, of which no state tells.
 func (v *preview) noteIfNotReady() {
 	it := v.it
-	if it.recorded != nil || claimsOf(v.found).Holder == "" || !v.isAwaited(it) {
+	if it.recorded != nil || claimsOf(v.live).Holder == "" || !v.isAwaited(it) {
 		return
 	}
-	why, _ := kinds.Readiness(it.id, v.found, ssa.LastApplied(v.found), 0)
+	why, _ := kinds.Readiness(it.id, v.live, ssa.LastApplied(v.live), 0)
 	if conditions := it.waitRule().Conditions; len(conditions) > 0 {
-		why = waitfor.Unmet(conditions, v.found.Object, v.found.Object)
+		why = waitfor.Unmet(conditions, v.live.Object, v.live.Object)
 	}
 	if why != "" {
 		v.notes.add(noteNotReady, it.id.Ref())

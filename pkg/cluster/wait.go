@@ -32,10 +32,15 @@ func (it *item) waitRule() waitfor.Rule {
 	return rule
 }
 
-// isAwaited reports whether an apply ends only when the object is ready.
+// isAskedToWait reports whether the user has asked for a wait, on the profile or on the object.
+func (w *work) isAskedToWait(it *item) bool {
+	return w.profile.Wait || len(it.waitRule().Conditions) > 0
+}
+
+// isAwaited reports whether an apply that writes the object ends only when that is ready. A later wave
+// is a reason too.
 func (w *work) isAwaited(it *item) bool {
-	rule := it.waitRule()
-	return !rule.Never && (len(rule.Conditions) > 0 || w.profile.Wait || it.rank().Wave < w.items[len(w.items)-1].rank().Wave)
+	return !it.waitRule().Never && (w.isAskedToWait(it) || it.wave() < w.items[len(w.items)-1].wave())
 }
 
 func (a *applier) toAwait(items []*item) []*await.Object {
@@ -46,8 +51,8 @@ func (a *applier) toAwait(items []*item) []*await.Object {
 	return objects
 }
 
-// prepareWait comes before the items are written, so that no Job among them can end unseen.
-func (a *applier) prepareWait(ctx context.Context, items []*item) {
+// followJobs comes before the items are written, so that no Job among them can end unseen.
+func (a *applier) followJobs(ctx context.Context, items []*item) {
 	a.waiter.FollowJobs(ctx, a.toAwait(items))
 }
 
@@ -64,16 +69,4 @@ func (a *applier) awaitReady(ctx context.Context, items []*item) error {
 		}
 	}
 	return err
-}
-
-// markRunningJobsUnfinished is for an apply that has failed. A Job that it was to wait for, and has not seen
-// complete, must not count as done once it has removed itself.
-func (a *applier) markRunningJobsUnfinished() {
-	for it := range a.journal.running {
-		if a.isAwaited(it) {
-			e := a.journal.entries[it.id.Key]
-			e.RanIn = ""
-			a.journal.entries[it.id.Key] = e
-		}
-	}
 }

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -29,8 +28,10 @@ type work struct {
 	// keptNamespaces and keptKinds are those of the objects that are still declared, or are being orphaned.
 	keptNamespaces, keptKinds map[string]bool
 	// crds holds the profile's own CRDs by the kind that they define.
-	crds  map[string]map[string]any
-	notes notes
+	crds map[string]map[string]any
+	// deleted holds the UIDs of the objects that an apply has deleted.
+	deleted sync.Map
+	notes   notes
 	// release is nil if the profile has no chart.
 	release *releaseWork
 }
@@ -41,17 +42,11 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 		return nil, fmt.Errorf("the profile expands to no objects, which would prune the %s that it has; if that is meant, set allow_empty = true",
 			plaintext.Count(len(prunable), "object"))
 	}
-	namespace, err := c.client.DefaultNamespace()
+	namespace, err := c.connect(ctx, inventory, profile.StartTimeout)
 	if err != nil {
 		return nil, err
 	}
-	// If no object is known to be in place, the cluster may be one that this run has just made.
-	if !slices.ContainsFunc(inventory.entries, func(e decide.Entry) bool { return !e.Moved }) {
-		if err := c.client.AwaitStart(ctx, profile.StartTimeout); err != nil {
-			return nil, err
-		}
-	}
-	if inventory, err = c.scopeInherited(ctx, inventory, namespace); err != nil {
+	if inventory, err = c.scopeSegmentEntries(ctx, inventory, namespace); err != nil {
 		return nil, err
 	}
 	profile.Namespace = cmp.Or(profile.Namespace, namespace)
@@ -63,8 +58,9 @@ func (c *Cluster) newWork(ctx context.Context, profile Profile, inventory Invent
 	objects := slices.Clone(profile.Objects)
 	manifest.Sort(objects)
 	for _, o := range objects {
-		w.items = append(w.items, newItem(o))
-		if kinds.IsCRD(o.ID) && w.items[len(w.items)-1].mayCreate() {
+		it := newItem(o)
+		w.items = append(w.items, it)
+		if kinds.IsCRD(o.ID) && it.mayCreate() {
 			w.crds[kinds.DefinedBy(o.Content).GroupKind()] = o.Content
 		}
 	}
@@ -105,91 +101,6 @@ func (w *work) indexKept() {
 			keep(e.ID)
 		}
 	}
-}
-
-// scopeItems settles which objects are namespaced. It asks the server only about the kinds that
-// neither the inventory nor the profile's own CRDs know.
-func (w *work) scopeItems(ctx context.Context, items []*item) error {
-	namespaced := map[string]bool{}
-	for _, e := range w.inventory.entries {
-		if e.Mode != manifest.ModeAbsent { // Its kind may never have been served.
-			namespaced[e.ID.GroupKind()] = e.ID.Namespace != ""
-		}
-	}
-	for kind, crd := range w.crds {
-		namespaced[kind] = tree.String(crd, "spec", "scope") != "Cluster"
-	}
-	return batch.Each(batch.GroupBy(items, func(it *item) string { return it.id.GroupKind() }), func(ofKind []*item) error {
-		first := ofKind[0]
-		hasNamespace, known := namespaced[first.id.GroupKind()]
-		if !known {
-			r, err := w.client.ResourceInAnyVersion(ctx, first.id)
-			if kube.IsNotServed(err) {
-				w.scopeAsWritten(ofKind)
-				return nil // Its CRD may yet come, so the apply asks again.
-			}
-			if err != nil {
-				return first.describe(nil, err)
-			}
-			hasNamespace = r.Namespaced
-		}
-		for _, it := range ofKind {
-			it.scope(hasNamespace, w.profile.Namespace)
-		}
-		return nil
-	})
-}
-
-// scopeLate waits for the kinds that were not served when the apply began.
-func (w *work) scopeLate(ctx context.Context, items []*item) error {
-	unscoped := batch.Filter(items, func(it *item) bool { return !it.scoped })
-	if len(unscoped) == 0 {
-		return nil
-	}
-	err := batch.Each(unscoped, func(it *item) error {
-		r, err := w.client.AwaitResource(ctx, it.id)
-		if err == nil {
-			it.scope(r.Namespaced, w.profile.Namespace)
-		}
-		return it.describe(nil, err)
-	})
-	w.indexKept()
-	return errors.Join(err, w.checkDuplicates())
-}
-
-// scopeInherited gives the entries from Segment's provider the namespace that kubectl really used.
-func (c *Cluster) scopeInherited(ctx context.Context, inventory Inventory, fallback string) (Inventory, error) {
-	if !inventory.Inherited() {
-		return inventory, nil
-	}
-	var entries []decide.Entry
-	seen := map[manifest.Key]bool{}
-	for _, e := range inventory.entries {
-		if e.Inherited {
-			r, err := c.client.ResourceInAnyVersion(ctx, e.ID)
-			if kube.IsNotServed(err) {
-				continue
-			}
-			if err != nil {
-				return inventory, kube.About(e.ID.Ref(), false, err)
-			}
-			e.ID = scoped(e.ID, r.Namespaced, fallback)
-		}
-		if !seen[e.ID.Key] {
-			entries, seen[e.ID.Key] = append(entries, e), true
-		}
-	}
-	inventory.entries = entries
-	return inventory, nil
-}
-
-func scoped(id manifest.ID, namespaced bool, fallback string) manifest.ID {
-	if namespaced {
-		id.Namespace = cmp.Or(id.Namespace, fallback)
-	} else {
-		id.Namespace = ""
-	}
-	return id
 }
 
 // checkDuplicates finds the objects that turn out to be the same once their scope is known.

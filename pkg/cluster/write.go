@@ -5,148 +5,158 @@ import (
 	"errors"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kinds"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
-	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// decideAndWrite asks for the step of a declared object and carries it out. It returns the step, and
-// the object's metadata afterwards, which is nil if there is no object.
-func (a *applier) decideAndWrite(ctx context.Context, it *item, target kube.Target, live *kube.Object) (decide.Step, *kube.Object, error) {
-	// The server accepts a write to an object that is being deleted, and the object still goes. So such
-	// an object counts as missing, and is created once it has gone.
-	var terminating *kube.Object
-	if kube.IsTerminating(live) {
-		terminating, live = live, nil
+// carryOut carries out the step of a declared object. It returns the object's metadata afterwards, or
+// nil if there is no object.
+func (a *applier) carryOut(ctx context.Context, s *subject, step decide.Step) (*kube.Object, error) {
+	if step.Action == decide.Skip {
+		return s.live, nil
 	}
-	facts := withLive(a.factsOf(it), live)
-	facts.Wanted.PlannedInPlace = a.memory.PlannedInPlace(it.id.Key)
-	step, err := a.stepFor(ctx, it, facts, live)
-	if err != nil || step.Action == decide.Skip {
-		return step, live, err
+	resource, err := a.client.AwaitResource(ctx, s.it.id)
+	if err != nil {
+		return nil, err
 	}
-	if step.ComesFromMode() {
-		after, err := a.writeByMode(ctx, it, step, target, live)
-		return step, after, err
+	w := writer{applier: a, subject: s, step: step, target: a.targetOf(s.it, resource, s.live)}
+	switch step.Action {
+	case decide.Create, decide.Update, decide.Adopt, decide.Recreate, decide.Rerun:
+		return w.writeManifest(ctx)
+	case decide.Share:
+		return a.writeClaims(ctx, s.it.id, s.live, step.Claims)
+	case decide.Patch:
+		return a.patch(ctx, a.patchOf(s.it, step), w.target, s.live)
+	case decide.Await:
+		return nil, errAwaited
+	case decide.Delete:
+		return w.deleteAbsent(ctx)
+	case decide.Refuse:
+		return nil, s.refusal(step.Reason)
 	}
-	if terminating != nil {
-		if err := a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: terminating}); err != nil {
-			return step, nil, err
-		}
-	}
-
-	// The decision wants to know whether the server can update the object. A dry-run would double the
-	// requests, so this assumes that it can. If it turns out that it cannot, that is a new fact.
-	if step.Needs == decide.NeedsServer {
-		facts.Comparison = decide.Updatable
-		step = decide.Object(facts)
-	}
-	after, err := a.write(ctx, it, step, target, live)
-	if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
-		facts.Comparison = decide.Immutable
-		step = decide.Object(facts)
-		after, err = a.write(ctx, it, step, target, live)
-		if reason, refused := errors.AsType[notRecreatedError](err); refused {
-			err = kube.WithRemedy(immutable.Cause, "%s", reason)
-		}
-	}
-	if err == nil && it.wasPatched {
-		after, err = a.endPatch(ctx, it, target)
-	}
-	return step, after, err
+	return nil, fmt.Errorf("%q is not a step for a declared object", step.Action)
 }
 
-// notRecreatedError says why an object that cannot be updated was not recreated either.
-type notRecreatedError string
+// writer carries out one step.
+type writer struct {
+	*applier
+	*subject
+	step   decide.Step
+	target kube.Target
+}
 
-func (e notRecreatedError) Error() string { return string(e) }
-
-// write carries out a step, and returns the object's metadata.
-func (a *applier) write(ctx context.Context, it *item, step decide.Step, target kube.Target, live *kube.Object) (after *kube.Object, err error) {
-	a.beforeWrite(it, step, live)
-	defer a.memory.ProtectContainers(it.id.Key)()
-	desired := a.desired(it, step.Claims)
-	switch step.Action {
-	case decide.Create:
-		after, err = a.create(ctx, desired, target)
+// writeManifest carries out the steps that send the whole manifest.
+func (w writer) writeManifest(ctx context.Context) (after *kube.Object, err error) {
+	if w.terminating != nil {
+		if err := w.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{w.it.id: w.terminating}); err != nil {
+			return nil, err
+		}
+	}
+	w.beforeWrite()
+	defer w.memory.ProtectContainers(w.it.id.Key)()
+	switch w.step.Action {
 	case decide.Update, decide.Adopt:
-		after, err = desired.Update(ctx, target, live)
+		after, err = w.comparison().Update(ctx, w.target)
+	case decide.Create:
+		after, err = w.create(ctx)
 	case decide.Recreate:
-		after, err = a.recreate(ctx, it, desired, target, live)
+		after, err = w.recreate(ctx)
 	case decide.Rerun:
-		after, err = a.rerun(ctx, it, desired, target, live)
-	case decide.Share:
-		return ssa.SetMetadata(ctx, target, live, claimsPatch(step.Claims))
-	case decide.Refuse:
-		err = notRecreatedError(step.Reason)
-	default:
-		err = fmt.Errorf("the step %q is not one that writes an object", step.Action)
+		after, err = w.rerun(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// If this has changed a CRD or a quota, the server may judge other objects by the old one for a moment.
-	if live == nil || after.GetGeneration() == 0 || after.GetGeneration() != live.GetGeneration() {
-		a.memory.RecordChanged(kinds.RulesChanged(it.id, it.content, nil, nil)...)
-	}
-	return a.completeClaims(ctx, target, live, after, step.Claims)
+	return w.afterWrite(ctx, after)
 }
 
-// beforeWrite notes how the object was, for the run's later plans and for an apply that fails.
-func (a *applier) beforeWrite(it *item, step decide.Step, live *kube.Object) {
-	a.memory.BeforeWrite(it.id.Key, live)
-	if live == nil && kinds.IsCRD(it.id) {
-		a.memory.BeforeNewKind(kinds.DefinedBy(it.content))
+// beforeWrite notes how the object was. Other profiles' plans need that, and so does an apply that fails.
+func (w writer) beforeWrite() {
+	w.memory.BeforeWrite(w.it.id.Key, w.live)
+	if w.live == nil && kinds.IsCRD(w.it.id) {
+		w.memory.BeforeNewKind(kinds.DefinedBy(w.it.content))
 	}
-	if earlier := claimsOf(live); it.recorded == nil && earlier.Holder != "" && earlier.Holder != step.Claims.Holder {
-		a.journal.recordTaken(it.id, earlier)
+	if earlier := claimsOf(w.live); w.it.recorded == nil && earlier.Holder != "" && earlier.Holder != w.step.Claims.Holder {
+		w.journal.recordTaken(w.it.id, earlier)
 	}
+}
+
+// afterWrite does what a few objects need besides their manifest.
+func (w writer) afterWrite(ctx context.Context, after *kube.Object) (*kube.Object, error) {
+	// If this has changed a CRD or a quota, the server may judge other objects by the old one for a moment.
+	if w.live == nil || after.GetGeneration() == 0 || after.GetGeneration() != w.live.GetGeneration() {
+		w.memory.RecordChanged(kinds.RulesChanged(w.it.id, w.it.content, nil, nil)...)
+	}
+	after, err := w.writeSharedWith(ctx, after)
+	if err == nil && w.it.wasPatched {
+		return w.endPatch(ctx)
+	}
+	return after, err
 }
 
 // create does not look for the namespace first. That saves requests, and a user whose namespaces
 // exist needs no right to read them.
-func (a *applier) create(ctx context.Context, desired ssa.Desired, target kube.Target) (*kube.Object, error) {
-	created, err := desired.Create(ctx, target)
-	if !kube.LacksNamespace(err, desired.ID) {
+func (w writer) create(ctx context.Context) (*kube.Object, error) {
+	created, err := w.desired.Create(ctx, w.target)
+	if !kube.LacksNamespace(err, w.it.id) {
 		return created, err
 	}
-	if err := a.createNamespace(ctx, desired.ID.Namespace); err != nil {
+	if err := w.createNamespace(ctx, w.it.id.Namespace); err != nil {
 		return nil, err
 	}
-	return desired.Create(ctx, target)
+	return w.desired.Create(ctx, w.target)
+}
+
+func (w writer) recreate(ctx context.Context) (*kube.Object, error) {
+	reasonKept, err := w.deleteAndWait(ctx, w.it, w.live, kinds.RecreationPolicy(w.live))
+	if err != nil {
+		return nil, err
+	}
+	if reasonKept != "" {
+		return nil, w.refusal("it was not recreated, since " + reasonKept)
+	}
+	created, err := w.desired.Replace(ctx, w.target, w.live, w.patienceFor(w.it))
+	if err != nil {
+		// Only the text is passed on: if the error were retried, the object would be deleted again.
+		return nil, errors.New(kube.Explain(err, w.it.isMasked(w.live)))
+	}
+	return created, nil
 }
 
 // rerun starts a Job that removes itself, whose earlier run may still be there.
-func (a *applier) rerun(ctx context.Context, it *item, desired ssa.Desired, target kube.Target, live *kube.Object) (*kube.Object, error) {
+func (w writer) rerun(ctx context.Context) (*kube.Object, error) {
 	switch {
-	case live == nil:
-		return a.create(ctx, desired, target)
-	case ssa.Annotation(live, manifest.AnnotationHash) == it.hash: // An earlier attempt has started it.
-		return desired.Update(ctx, target, live)
+	case w.live == nil:
+		return w.create(ctx)
+	case w.facts.Live.Hash == w.it.hash: // An earlier attempt has started it.
+		return w.comparison().Update(ctx, w.target)
 	}
-	if err := desired.CheckRecreate(ctx, target, live); err != nil {
+	if err := w.desired.CheckRecreate(ctx, w.target, w.live); err != nil {
 		return nil, err
 	}
-	return a.recreate(ctx, it, desired, target, live)
+	return w.recreate(ctx)
 }
 
-func (a *applier) recreate(ctx context.Context, it *item, desired ssa.Desired, target kube.Target, live *kube.Object) (*kube.Object, error) {
-	lingers, reasonKept, err := a.delete(ctx, it.id, live, it.object.Directives.Policy, kinds.RecreationPolicy(live))
+// deleteAbsent deletes an object whose mode is absent. It returns the object if that has to stay.
+func (w writer) deleteAbsent(ctx context.Context) (*kube.Object, error) {
+	reasonKept, err := w.deleteAndWait(ctx, w.it, w.live, metav1.DeletePropagationBackground)
 	if reasonKept != "" {
-		return nil, notRecreatedError("it was not recreated, since " + reasonKept)
+		w.notes.add(noteSpared, w.it.id.Ref()+": "+reasonKept)
+		return w.live, err
 	}
-	if err == nil && lingers {
-		err = a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{it.id: live})
-	}
-	if err != nil {
-		return nil, err
-	}
-	created, err := desired.Replace(ctx, target, live, a.patienceFor(it))
-	if err != nil {
-		// Only the text is passed on: if the error were retried, the object would be deleted again.
-		return nil, errors.New(kube.Explain(err, it.isMasked(live)))
-	}
-	return created, nil
+	return nil, err
+}
+
+// targetOf returns where to send an object. The server's warnings become the profile's.
+func (w *work) targetOf(it *item, r kube.Resource, live *kube.Object) kube.Target {
+	return kube.Target{Client: w.client, Resource: r, ID: it.id, Warn: func(text string) {
+		if it.isMasked(live) {
+			text = "a warning" + kube.Withheld
+		}
+		w.notes.add(noteServer, it.name()+": "+text)
+	}}
 }

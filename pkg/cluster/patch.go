@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/decide"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/kube"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/partial"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
+)
+
+// This file patches objects that belong to others, and undoes such patches. patch_plan.go shows that in
+// a plan, and internal/partial works out the edits.
+
+// checkPatches refuses a patch with values from a chart's random functions or lookups. The annotation
+// that masks those and makes them settle describes a whole object, so a patch cannot write it.
+func (w *work) checkPatches() error {
+	var errs []error
+	for _, it := range w.items {
+		if it.mode() == manifest.ModePatch && manifest.GeneratedFields(it.content) != nil {
+			errs = append(errs, it.wrap(nil, errors.New("a patch cannot hold a value that the chart generates or looks up; "+
+				"give that value in the chart's values, or declare the whole object")))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// patchOf returns what the profile wants of the fields that it patches, or has patched.
+func (w *work) patchOf(it *item, step decide.Step) partial.Patch {
+	patch := w.undoing(step)
+	if it.isKeptCurrent() {
+		patch.Content, patch.Keep, patch.TakeOver = it.content, it.mode() == "", w.factsOf(it).Changed()
+		for _, path := range it.ignored {
+			patch.Content = path.Remove(patch.Content)
+		}
+	}
+	return patch
+}
+
+// undoing returns the patch that undoes all that the profile has patched.
+func (w *work) undoing(step decide.Step) partial.Patch {
+	patch := partial.Patch{Profile: w.inventory.profile}
+	if step.Releases {
+		patch.Annotate = func(annotations map[string]any) map[string]any { return withClaims(annotations, step.Claims) }
+	}
+	return patch
+}
+
+// withClaims returns the annotations of an object that the profile gives up. If no profile is left,
+// only those of ours stay that keep values masked, or that a patch needs.
+func withClaims(annotations map[string]any, claims decide.Claims) map[string]any {
+	if claims.Holder != "" {
+		annotations = tree.Merge(annotations, tree.Map(claimsPatch(claims), "annotations"))
+	}
+	staying := []string{manifest.AnnotationSensitive, manifest.AnnotationGenerated, manifest.AnnotationPatched}
+	for name, value := range annotations {
+		if value == nil || claims.Holder == "" && strings.HasPrefix(name, "kubeapply/") && !slices.Contains(staying, name) {
+			annotations = tree.Without(annotations, name)
+		}
+	}
+	return annotations
+}
+
+// errAwaited is retried until the apply's deadline.
+var errAwaited = errors.New("it does not exist, and a patch never creates its object; check the name and the namespace, " +
+	"or give the patch a later " + manifest.AnnotationWave + " than whatever creates the object")
+
+func (a *applier) patch(ctx context.Context, patch partial.Patch, target kube.Target, live *kube.Object) (*kube.Object, error) {
+	edit, err := patch.Predict(ctx, target.AsDryRun(), live, live)
+	if err != nil {
+		return nil, err
+	}
+	if edit.Writes() {
+		a.memory.BeforeWrite(target.ID.Key, live)
+	}
+	after, err := edit.Write(ctx, target)
+	if err == nil {
+		a.notePatch(target.ID, edit)
+	}
+	return after, err
+}
+
+func (w *work) notePatch(id manifest.ID, edit partial.Edit) {
+	for _, warning := range edit.Warnings {
+		w.notes.add(notePatch, id.Ref()+": "+warning)
+	}
+}
+
+// endPatch follows the write that adopts an object which the profile used to patch.
+func (w writer) endPatch(ctx context.Context) (*kube.Object, error) {
+	live, err := w.client.Get(ctx, w.it.id)
+	if live == nil {
+		return nil, errors.Join(err, errors.New("it could not be read back after it was applied"))
+	}
+	return w.patch(ctx, w.patchOf(w.it, decide.Step{}), w.target, live)
+}
+
+// undoPatch carries out the Patch of an object whose manifest has left the profile.
+func (a *applier) undoPatch(ctx context.Context, id manifest.ID, step decide.Step, live *kube.Object) error {
+	target, err := a.client.TargetOf(ctx, id)
+	if err == nil {
+		_, err = a.patch(ctx, a.undoing(step), target, live)
+	}
+	if err != nil {
+		return cannotUndo(err)
+	}
+	a.journal.drop(id, "restored")
+	return nil
+}
+
+func cannotUndo(err error) error {
+	if !kube.IsInvalid(err) && !kube.IsDenial(err) {
+		return err
+	}
+	return kube.WithRemedy(err, "its patch cannot be undone; to leave it as it is, apply the patch with the annotation %s: %s first",
+		manifest.AnnotationDeletionPolicy, manifest.PolicyOrphan)
+}
