@@ -32,7 +32,7 @@ func (s *Server) MoveResourceState(ctx context.Context, request *tfprotov5.MoveR
 	}
 	// The SDK fills in the other attributes, as it does for a state that is older than they are.
 	filled, err := s.UpgradeResourceState(ctx, &tfprotov5.UpgradeResourceStateRequest{
-		TypeName: request.TargetTypeName, Version: int64(profileResource().SchemaVersion), RawState: &tfprotov5.RawState{JSON: state},
+		TypeName: request.TargetTypeName, Version: schemaVersion, RawState: &tfprotov5.RawState{JSON: state},
 	})
 	if err != nil {
 		return nil, err

@@ -1,8 +1,6 @@
 package provider
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"sync"
@@ -10,29 +8,22 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/gitsource"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
 // profileNames maps each profile's ID to a description that a user will recognise, such as its source.
 // Objects record only the random ID, and Terraform does not tell a provider a resource's address.
 type profileNames struct{ sync.Map }
 
-// UpgradeResourceState records the profile's name, and then lets the SDK upgrade its state. Terraform
-// makes this call first for every profile in the state, even if there is nothing to upgrade.
-func (s *Server) UpgradeResourceState(ctx context.Context, request *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
-	var state struct {
-		ID, Source, Namespace string
-		Chart                 []struct{ Name string }
+// record takes a profile's name from its state, of any version.
+func (n *profileNames) record(state map[string]any) {
+	kind, name := "source", tree.String(state, "source")
+	if charts := tree.Maps(state, "chart"); len(charts) > 0 {
+		kind, name = "chart", tree.String(charts[0], "name")
+	} else if name == "" {
+		kind, name = "manifests, namespace", tree.String(state, "namespace")
 	}
-	if request.RawState != nil && json.Unmarshal(request.RawState.JSON, &state) == nil {
-		kind, name := "source", state.Source
-		if len(state.Chart) > 0 {
-			kind, name = "chart", state.Chart[0].Name
-		} else if name == "" {
-			kind, name = "manifests, namespace", state.Namespace
-		}
-		s.names.Store(state.ID, fmt.Sprintf("%s %q", kind, gitsource.Redact(name)))
-	}
-	return s.GRPCProviderServer.UpgradeResourceState(ctx, request)
+	n.Store(tree.String(state, "id"), fmt.Sprintf("%s %q", kind, gitsource.Redact(name)))
 }
 
 // profileID matches the IDs that this provider makes, and those of Segment's.

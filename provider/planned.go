@@ -60,8 +60,8 @@ func storedArguments(profile block) map[string]cty.Value {
 }
 
 // recordPlan puts the computed attributes and the exact arguments into the SDK's plan. The SDK's
-// own copy of the arguments does not always tell "" from null. computed is nil if there is nothing to do.
-func (s *Server) recordPlan(request *tfprotov5.PlanResourceChangeRequest, response *tfprotov5.PlanResourceChangeResponse, computed map[string]cty.Value) error {
+// own copy of the arguments does not always tell "" from null.
+func (s *Server) recordPlan(request *tfprotov5.PlanResourceChangeRequest, response *tfprotov5.PlanResourceChangeResponse, result planResult) error {
 	config, err := s.decode(request.Config)
 	if err != nil {
 		return err
@@ -69,23 +69,19 @@ func (s *Server) recordPlan(request *tfprotov5.PlanResourceChangeRequest, respon
 	if !config.get(writeOnlyArgument).IsNull() {
 		response.PlannedPrivate = withPrivate(response.PlannedPrivate, writeOnlyKey, "set")
 	}
-	if computed == nil {
+	if result.attributes == nil {
 		// With a write-only value, the SDK rebuilds the state even if nothing has changed.
-		response.PlannedState, err = s.withBlocksOf(request.PriorState, response.PlannedState)
+		response.PlannedState, err = s.withBlocksOf(result.state, response.PlannedState)
 		return err
 	}
 	attributes := storedArguments(config)
-	maps.Copy(attributes, computed)
+	maps.Copy(attributes, result.attributes)
 	response.PlannedState, err = s.withAttributes(response.PlannedState, attributes)
 	return err
 }
 
 // usePlannedArguments replaces the configuration of an apply with the one that was planned.
-func (s *Server) usePlannedArguments(request *tfprotov5.ApplyResourceChangeRequest) error {
-	planned, err := s.decode(request.PlannedState)
-	if err != nil || planned.IsNull() {
-		return err
-	}
+func (s *Server) usePlannedArguments(request *tfprotov5.ApplyResourceChangeRequest, planned block) error {
 	config, err := s.decode(request.Config)
 	if err != nil {
 		return err

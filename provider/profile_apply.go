@@ -90,44 +90,6 @@ func save(d *schema.ResourceData, inventory cluster.Inventory, hash string, outp
 	return errors.Join(errs...)
 }
 
-func refreshProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
-	c, _ := meta.(*config)
-	var r report
-	err := c.refreshInto(ctx, d, &r)
-	return r.finish("The profile could not be refreshed", err)
-}
-
-func (c *config) refreshInto(ctx context.Context, d *schema.ResourceData, r *report) error {
-	state := block{d.GetRawState()}
-	inventory, err := cluster.ParseInventory(state.text("inventory"))
-	switch {
-	case err != nil || state.flag("paused"):
-		return err
-	case c.cluster == nil:
-		// The cluster may be about to be replaced. Every object is marked to be read again, or the apply
-		// would skip the unchanged ones, and never create them in the new cluster.
-		return d.Set("inventory", inventory.Unrefreshed().String())
-	case !c.refresh || state.flag("no_diff"):
-		return d.Set("inventory", c.cluster.RefreshSharing(inventory).String())
-	}
-	// With -refresh-only, Terraform reports every change to the state as drift.
-	if terraformCommand().refreshOnly {
-		var drift []cluster.Warning
-		inventory, drift, err = c.cluster.RefreshDrift(ctx, inventory)
-		r.add(drift)
-	} else {
-		inventory, err = c.cluster.Refresh(ctx, inventory)
-	}
-	if err != nil {
-		return err
-	}
-	outputs, err := c.cluster.RefreshOutputs(ctx, inventory, outputsOf(state), state.textMap("outputs"))
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Set("inventory", inventory.String()), d.Set("outputs", outputs))
-}
-
 func destroyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	c, _ := meta.(*config)
 	state := block{d.GetRawState()}

@@ -18,7 +18,7 @@ import (
 func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error {
 	c, _ := meta.(*config)
 	result, _ := ctx.Value(planResultKey{}).(*planResult)
-	p := planner{config: c, raw: block{d.GetRawConfig()}, state: block{d.GetRawState()}}
+	p := planner{config: c, raw: block{d.GetRawConfig()}, state: result.state}
 	// The SDK ignores a change to timeouts alone, which would then never reach a destroy.
 	p.edited = p.state.IsNull() || d.HasChanges(plainArguments...) || d.HasChange("set") ||
 		!p.raw.get("timeouts").RawEquals(p.state.get("timeouts"))

@@ -11,7 +11,10 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-const defaultTimeout = 10 * time.Minute
+const (
+	schemaVersion  = 1
+	defaultTimeout = 10 * time.Minute
+)
 
 // namesLink leads from the generated reference to the explanation of how objects are named.
 const namesLink = "../guides/applying.md#how-objects-are-named"
@@ -23,12 +26,12 @@ func profileResource() *schema.Resource {
 	return &schema.Resource{
 		Description:        "A set of Kubernetes objects, from templated manifests or a Helm chart, that are diffed in the plan and applied and deleted together.",
 		Schema:             profileSchema(),
-		SchemaVersion:      1,
+		SchemaVersion:      schemaVersion,
 		StateUpgraders:     []schema.StateUpgrader{segmentUpgrader()},
 		CustomizeDiff:      customizeDiff,
 		CreateContext:      applyProfile,
 		UpdateContext:      applyProfile,
-		ReadWithoutTimeout: refreshProfile,
+		ReadWithoutTimeout: schema.NoopContext, // Server.ReadResource does the refresh.
 		DeleteContext:      destroyProfile,
 		Timeouts:           &schema.ResourceTimeout{Create: new(defaultTimeout), Update: new(defaultTimeout), Delete: new(defaultTimeout)},
 	}

@@ -20,6 +20,7 @@ import (
 // some values are known, recognise a replacement, and save what a failed destroy has done.
 type Server struct {
 	*schema.GRPCProviderServer
+	provider    *schema.Provider
 	names       profileNames
 	profileType cty.Type
 	downloads   download.Client
@@ -32,7 +33,7 @@ func NewServer() *Server {
 	s := &Server{}
 	resource := profileResource()
 	s.profileType = resource.CoreConfigSchema().ImpliedType()
-	s.GRPCProviderServer = schema.NewGRPCProviderServer(&schema.Provider{
+	s.provider = &schema.Provider{
 		Schema:         providerSchema(),
 		ResourcesMap:   map[string]*schema.Resource{"kubeapply_profile": resource},
 		DataSourcesMap: map[string]*schema.Resource{"kubeapply_object": objectDataSource()},
@@ -42,7 +43,8 @@ func NewServer() *Server {
 			s.downloads.Registries, err = readRegistries(block{d.GetRawConfig()})
 			return configure(d, &s.downloads), new(report).finish("A registry block is not valid", err)
 		},
-	})
+	}
+	s.GRPCProviderServer = schema.NewGRPCProviderServer(s.provider)
 	return s
 }
 
@@ -53,6 +55,8 @@ func (s *Server) Close() {
 
 // planResult is what customizeDiff hands to the server, through the context.
 type planResult struct {
+	// state goes the other way, since the SDK is given only a part of it.
+	state block
 	// attributes is nil if there is nothing to do.
 	attributes  map[string]cty.Value
 	diagnostics diag.Diagnostics
@@ -67,25 +71,20 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 	if refusal := s.refusal(request); refusal != nil {
 		return refusal, nil
 	}
-	var result planResult
-	response, err := s.GRPCProviderServer.PlanResourceChange(context.WithValue(ctx, planResultKey{}, &result), request)
+	state, _ := s.decode(request.PriorState) // The SDK reports a state that cannot be read.
+	result := planResult{state: state}
+	response, err := s.planWithSDK(context.WithValue(ctx, planResultKey{}, &result), request, state)
 	if err != nil {
 		return nil, err
 	}
 	if result.objection != nil {
 		response.PlannedPrivate = withPrivate(response.PlannedPrivate, objectionKey, result.objection.Error())
 	}
-	for _, d := range result.diagnostics {
-		severity := tfprotov5.DiagnosticSeverityWarning
-		if d.Severity == diag.Error {
-			severity = tfprotov5.DiagnosticSeverityError
-		}
-		response.Diagnostics = append(response.Diagnostics, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
-	}
+	response.Diagnostics = append(response.Diagnostics, protocolDiagnostics(result.diagnostics)...)
 	s.names.explainIDs(response.Diagnostics)
 	s.warnings.keepApart(response.Diagnostics)
 	if response.PlannedState != nil {
-		err = s.recordPlan(request, response, result.attributes)
+		err = s.recordPlan(request, response, result)
 	}
 	return response, err
 }
@@ -101,7 +100,11 @@ type destroyResultKey struct{}
 // ApplyResourceChange adds a destroyResult to the SDK's response. It also makes the titles of
 // warnings differ, so that Terraform shows them all.
 func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
-	if err := s.usePlannedArguments(request); err != nil {
+	planned, err := s.decode(request.PlannedState)
+	if err == nil && !planned.IsNull() {
+		err = s.usePlannedArguments(request, planned)
+	}
+	if err != nil {
 		return &tfprotov5.ApplyResourceChangeResponse{NewState: request.PriorState, Diagnostics: errorDiagnostics("The profile could not be applied", err.Error())}, nil
 	}
 	if state, err := s.decode(request.PriorState); err == nil {
@@ -118,17 +121,33 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 		response.Private = request.PlannedPrivate
 		response.NewState, err = s.withAttributes(request.PriorState, result.attributes)
 	} else if !slices.ContainsFunc(response.Diagnostics, isError) {
-		response.NewState, err = s.withBlocksOf(request.PlannedState, response.NewState)
+		response.NewState, err = s.withBlocksOf(planned, response.NewState)
 	}
 	return response, err
 }
 
+func protocolDiagnostics(diagnostics diag.Diagnostics) (converted []*tfprotov5.Diagnostic) {
+	for _, d := range diagnostics {
+		severity := tfprotov5.DiagnosticSeverityWarning
+		if d.Severity == diag.Error {
+			severity = tfprotov5.DiagnosticSeverityError
+		}
+		converted = append(converted, &tfprotov5.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail})
+	}
+	return converted
+}
+
 func (s *Server) withAttributes(profile *tfprotov5.DynamicValue, changed map[string]cty.Value) (*tfprotov5.DynamicValue, error) {
-	value, err := s.decode(profile)
+	decoded, err := s.decode(profile)
 	if err != nil {
 		return nil, err
 	}
-	attributes := value.AsValueMap()
+	return s.encode(decoded, changed)
+}
+
+// encode returns a profile for Terraform, with some of its attributes replaced.
+func (s *Server) encode(profile block, changed map[string]cty.Value) (*tfprotov5.DynamicValue, error) {
+	attributes := profile.AsValueMap()
 	maps.Copy(attributes, changed)
 	encoded, err := msgpack.Marshal(cty.ObjectVal(attributes), s.profileType)
 	return &tfprotov5.DynamicValue{MsgPack: encoded}, err

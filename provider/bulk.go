@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
+)
+
+// The attributes resources and inventory grow with a profile, and are nearly all of a large one's state.
+// The SDK converts a state many times in each call, which would take about as long as parsing the
+// manifests. So the calls that every plan makes keep these two from the SDK, and put them back afterwards.
+
+// UpgradeResourceState is Terraform's first call for every profile in the state, even if there is
+// nothing to upgrade.
+func (s *Server) UpgradeResourceState(ctx context.Context, request *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
+	var state map[string]any
+	if request.RawState != nil && json.Unmarshal(request.RawState.JSON, &state) == nil {
+		s.names.record(state)
+	}
+	stored, inventory := tree.Map(state, "resources"), tree.String(state, "inventory")
+	if request.Version != schemaVersion || stored == nil || inventory == "" {
+		return s.GRPCProviderServer.UpgradeResourceState(ctx, request)
+	}
+
+	slim := *request
+	rest, _ := json.Marshal(tree.Without(tree.Without(state, "resources"), "inventory")) // It was decoded from JSON.
+	slim.RawState = &tfprotov5.RawState{JSON: rest}
+	response, err := s.GRPCProviderServer.UpgradeResourceState(ctx, &slim)
+	if err != nil || response.UpgradedState == nil {
+		return response, err
+	}
+	hashes := make(map[string]string, len(stored))
+	for id := range stored {
+		hashes[id] = tree.String(stored, id)
+	}
+	response.UpgradedState, err = s.withAttributes(response.UpgradedState, map[string]cty.Value{
+		"resources": mapValue(hashes), "inventory": cty.StringVal(inventory),
+	})
+	return response, err
+}
+
+// planWithSDK returns the SDK's plan for a profile with the given state. The SDK has no reason to
+// change resources or inventory, so the plan has those of the state.
+func (s *Server) planWithSDK(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest, state block) (*tfprotov5.PlanResourceChangeResponse, error) {
+	proposed, err := s.decode(request.ProposedNewState)
+	if err != nil || proposed.IsNull() || !state.has("resources") || !state.has("inventory") {
+		return s.GRPCProviderServer.PlanResourceChange(ctx, request)
+	}
+
+	// They are not null, since the SDK plans an update for a computed attribute that is.
+	standIns := map[string]cty.Value{"resources": mapValue(nil), "inventory": cty.StringVal("{}")}
+	slim := *request
+	if slim.PriorState, err = s.encode(state, standIns); err != nil {
+		return nil, err
+	}
+	if slim.ProposedNewState, err = s.encode(proposed, standIns); err != nil {
+		return nil, err
+	}
+	response, err := s.GRPCProviderServer.PlanResourceChange(ctx, &slim)
+	if err != nil || response.PlannedState == nil {
+		return response, err
+	}
+	response.PlannedState, err = s.withAttributes(response.PlannedState, map[string]cty.Value{
+		"resources": state.get("resources"), "inventory": state.get("inventory"),
+	})
+	return response, err
+}
