@@ -14,9 +14,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Decode returns a file as UTF-8 with LF line ends and no byte-order mark. Binary data comes
-// back unchanged.
+// Decode returns a file as UTF-8 with LF line ends and no byte-order mark. A file that is so already,
+// and binary data, come back as they are, without a copy.
 func Decode(data []byte) []byte {
+	// Every byte-order mark starts with a byte that is not ASCII.
+	if len(data) > 0 && data[0] < utf8.RuneSelf && bytes.IndexByte(data, '\r') < 0 {
+		return data
+	}
 	text, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(text) {
 		return data
