@@ -2,6 +2,7 @@ package risk
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,10 +93,16 @@ func (p pods) addContainer(name string, context map[string]any) {
 			p.privileges[fmt.Sprint(name, " adds ", capability)] = true
 		}
 	}
-	p.restrictions[name] = matching(context, restrictions)
+	held := matching(context, restrictions)
 	if slices.Contains(tree.List(context, "capabilities", "drop"), "ALL") {
-		p.restrictions[name]["drops all capabilities"] = true
+		held["drops all capabilities"] = true
 	}
+	// Containers in several pods of a custom resource may share a name. Only what restricts them all
+	// counts, so that the result does not depend on the order in which they are found.
+	if others, shared := p.restrictions[name]; shared {
+		maps.DeleteFunc(held, func(restriction string, _ bool) bool { return !others[restriction] })
+	}
+	p.restrictions[name] = held
 }
 
 // matching returns those of the settings that have the given value in a security context.

@@ -117,6 +117,16 @@ func TestPods(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) { testChanges(t, risk.Privileged, format, changes) })
 	}
+
+	// The pods of a custom resource often have containers of one name.
+	restricted := app("runAsNonRoot: true")
+	pair := func(head, worker string) string { return "head: {" + head + "}, worker: {" + worker + "}" }
+	for range 20 { // The order in which a map's keys are visited is random.
+		testChanges(t, risk.Privileged, "{apiVersion: example.com/v1, kind: Fleet, spec: {%s}}", map[string]change{
+			"only one is restricted":     {pair(restricted, app("")), pair(restricted, app("")), false},
+			"one of two loses its limit": {pair(restricted, restricted), pair(app(""), restricted), true},
+		})
+	}
 }
 
 func TestEntrances(t *testing.T) {
