@@ -16,6 +16,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
@@ -87,17 +88,9 @@ func jsonDocument(content map[string]any) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-func countValues(value any) int {
-	count := 1
-	switch value := value.(type) {
-	case map[string]any:
-		for _, child := range value {
-			count += countValues(child)
-		}
-	case []any:
-		for _, child := range value {
-			count += countValues(child)
-		}
+func countValues(content map[string]any) (count int) {
+	for range tree.Walk("", content) {
+		count++
 	}
 	return count
 }

@@ -3,9 +3,12 @@ package batch
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Progress is told how far a step has come, from many goroutines. It may be nil.
@@ -56,6 +59,22 @@ func EachWithProgress[T any](progress Progress, step string, items []T, do func(
 		seen[err.Error()] = true
 		return true
 	})...)
+}
+
+// Compute is for work that needs only the processor. It calls do for all items, as many at once as
+// there are cores, and returns each item's result and error.
+func Compute[T, R any](items []T, do func(T) (R, error)) ([]R, []error) {
+	results, errs := make([]R, len(items)), make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, item := range items {
+		group.Go(func() error {
+			results[i], errs[i] = do(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+	return results, errs
 }
 
 // Filter returns a new slice with the items that keep accepts.

@@ -201,22 +201,19 @@ func union(lists ...[]string) []string {
 
 // mentions reports whether one of some words occurs in anything that a chart can run as a template.
 // If none does, a render that differs only in what they name can be skipped.
-func mentions(chart *helmchart.Chart, values map[string]any, words ...string) (found bool) {
-	search := func(text []byte) {
-		found = found || containsAny(text, words...)
-	}
+func mentions(chart *helmchart.Chart, values map[string]any, words ...string) bool {
 	for _, file := range slices.Concat(chart.Templates, chart.Files) {
-		if !strings.HasSuffix(file.Name, "NOTES.txt") && !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md") {
-			search(file.Data)
+		mayRun := !strings.HasSuffix(file.Name, "NOTES.txt") && !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md")
+		if mayRun && containsAny(file.Data, words...) {
+			return true
 		}
 	}
-	tree.MapScalars([]any{chart.Values, values}, func(value any) any {
-		if text, isText := value.(string); isText {
-			search([]byte(text))
+	for _, value := range tree.Walk("", []any{chart.Values, values}) {
+		if text, isText := value.(string); isText && containsAny([]byte(text), words...) {
+			return true
 		}
-		return nil
-	})
-	return found || slices.ContainsFunc(chart.Dependencies(), func(subchart *helmchart.Chart) bool { return mentions(subchart, nil, words...) })
+	}
+	return slices.ContainsFunc(chart.Dependencies(), func(subchart *helmchart.Chart) bool { return mentions(subchart, nil, words...) })
 }
 
 func (d *Declared) mentions(words ...string) bool {

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"maps"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
@@ -29,21 +28,12 @@ type rendered struct {
 
 // read parses files in parallel, and returns their objects in the order of the files' names.
 func (c *Chart) read(texts map[string]string, templates bool) (output, error) {
-	names := slices.Sorted(maps.Keys(texts))
-	outputs, errs := make([]output, len(names)), make([]error, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
-		group.Go(func() error {
-			file := rendered{name: name, text: texts[name], template: templates}
-			stored, _ := c.parsed.LoadOrStore(file, sync.OnceValues(func() (output, error) { return c.readFile(file) }))
-			parse, _ := stored.(func() (output, error))
-			outputs[i], errs[i] = parse()
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in errs, so that all are reported.
-
+	outputs, errs := batch.Compute(slices.Sorted(maps.Keys(texts)), func(name string) (output, error) {
+		file := rendered{name: name, text: texts[name], template: templates}
+		stored, _ := c.parsed.LoadOrStore(file, sync.OnceValues(func() (output, error) { return c.readFile(file) }))
+		parse, _ := stored.(func() (output, error))
+		return parse()
+	})
 	var all output
 	for _, one := range outputs {
 		all.files = append(all.files, one.files...)

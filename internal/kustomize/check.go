@@ -72,24 +72,12 @@ var inlineFields = []string{"patch", "patches", "patchesStrategicMerge", "jsonOp
 
 // checkInline holds the YAML within a kustomization to the limits of a file.
 func checkInline(field string, value any) *yamldoc.Error {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			if err := checkInline(key, child); err != nil {
-				return err
-			}
+	for key, value := range tree.Walk(field, value) {
+		text, isText := value.(string)
+		if !isText || !isOneOf(inlineFields, key) {
+			continue
 		}
-	case []any:
-		for _, item := range value {
-			if err := checkInline(field, item); err != nil {
-				return err
-			}
-		}
-	case string:
-		if !isOneOf(inlineFields, field) {
-			return nil
-		}
-		for doc, err := range yamldoc.Documents([]byte(value)) {
+		for doc, err := range yamldoc.Documents([]byte(text)) {
 			if err != nil && err.OverLimit {
 				return err
 			}
@@ -130,17 +118,10 @@ var (
 )
 
 func isRemote(field string, value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			if isRemote(key, child) {
-				return true
-			}
+	for key, value := range tree.Walk(field, value) {
+		if text, ok := value.(string); ok && isOneOf(pathFields, key) && !strings.Contains(text, "\n") && remote.MatchString(text) {
+			return true
 		}
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return isRemote(field, item) })
-	case string:
-		return isOneOf(pathFields, field) && !strings.Contains(value, "\n") && remote.MatchString(value)
 	}
 	return false
 }

@@ -89,26 +89,14 @@ func (m *images) replaceIn(content map[string]any) map[string]any {
 	if len(m.keys) == 0 || manifest.IDOf(content).GroupKind() == manifest.KindCRD {
 		return content
 	}
-	content = tree.MapValues(content, func(value any) any { return value })
-	m.visit(content, "")
-	return content
-}
-
-// visit edits a value in place. field is the key that it, or its list, stands under.
-func (m *images) visit(value any, field string) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			m.visit(item, field)
-		}
-	case map[string]any:
-		if image, ok := value["image"].(string); ok && (field == "containers" || field == "initContainers" || field == "ephemeralContainers") {
-			value["image"] = m.replace(image)
-		}
-		for key, child := range value {
-			m.visit(child, key)
+	content = tree.Clone(content)
+	for key, value := range tree.Walk("", content) {
+		container, _ := value.(map[string]any)
+		if image, ok := container["image"].(string); ok && (key == "containers" || key == "initContainers" || key == "ephemeralContainers") {
+			container["image"] = m.replace(image)
 		}
 	}
+	return content
 }
 
 // unused returns a warning for each key that matched no image. It leaves out an unmatched prefix if

@@ -100,10 +100,7 @@ const mostBytes = 200 << 10
 // writeTo returns content with the record, or with none if there is nothing left to undo.
 func (r record) writeTo(content map[string]any) (map[string]any, error) {
 	if len(r.Fields) == 0 {
-		if content = tree.Without(content, recordPath...); tree.IsEmpty(tree.Get(content, recordPath[:2]...)) {
-			content = tree.Without(content, recordPath[:2]...)
-		}
-		return content, nil
+		return tree.WithoutEmpty(tree.Without(content, recordPath...), "metadata", "annotations"), nil
 	}
 	text, err := json.Marshal(r)
 	if len(text) > mostBytes {

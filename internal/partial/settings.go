@@ -44,12 +44,7 @@ func withoutIdentity(content map[string]any) map[string]any {
 	for _, at := range identity {
 		content = tree.Without(content, at...)
 	}
-	for _, at := range [][]string{{"metadata", "annotations"}, {"metadata"}} {
-		if tree.IsEmpty(tree.Get(content, at...)) {
-			content = tree.Without(content, at...)
-		}
-	}
-	return content
+	return tree.WithoutEmpty(tree.WithoutEmpty(content, "metadata", "annotations"), "metadata")
 }
 
 type splitter struct {

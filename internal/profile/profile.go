@@ -9,11 +9,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/chart"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/download"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/kustomize"
@@ -154,8 +152,8 @@ func (l loader) load(ctx context.Context, secrets map[string]any) (*Profile, err
 	for i, text := range l.manifests {
 		texts = append(texts, manifest.Text{Name: fmt.Sprintf("manifests[%d]", i), Data: []byte(text)})
 	}
-	objects, errs := parseAll(texts)
-	p.Objects = append(p.Objects, objects...)
+	parsed, errs := batch.Compute(texts, manifest.Parse)
+	p.Objects = append(p.Objects, slices.Concat(parsed...)...)
 	if err := p.checkCount(); err != nil {
 		return p, err
 	}
@@ -183,18 +181,4 @@ func (l loader) dir() string {
 		return filepath.Dir(l.source)
 	}
 	return l.source
-}
-
-func parseAll(texts []manifest.Text) ([]*manifest.Object, []error) {
-	parsed, errs := make([][]*manifest.Object, len(texts)), make([]error, len(texts))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, text := range texts {
-		group.Go(func() error {
-			parsed[i], errs[i] = manifest.Parse(text)
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in errs, so that all are reported.
-	return slices.Concat(parsed...), errs
 }

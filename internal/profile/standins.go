@@ -78,18 +78,17 @@ func flipBooleans(values map[string]any) map[string]any {
 
 // wordsOf returns the longer words of the secret texts.
 func wordsOf(secrets map[string]any) (words []string) {
-	tree.MapValues(secrets, func(value any) any {
+	for _, value := range tree.Walk("", secrets) {
 		text, _ := value.(string)
 		if object, isJSON := asJSON(text); isJSON {
 			words = append(words, wordsOf(object)...)
-			return nil
+			continue
 		}
 		for _, found := range word.FindAllString(text, -1) {
 			if len(found) >= shortestSecret {
 				words = append(words, found)
 			}
 		}
-		return nil
-	})
+	}
 	return words
 }

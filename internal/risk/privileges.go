@@ -43,26 +43,14 @@ func podsOf(object map[string]any) pods {
 	if template := manifest.PodTemplate(id); template != nil || id.GroupKind() == "Pod" {
 		p.add(tree.Map(object, append(template, "spec")...))
 	} else if !manifest.IsBuiltIn(id.Group) {
-		p.search(object["spec"])
+		// A custom resource may have pod specs anywhere.
+		for _, value := range tree.Walk("spec", object["spec"]) {
+			if spec, _ := value.(map[string]any); len(tree.Maps(spec, "containers")) > 0 || spec["hostNetwork"] == true {
+				p.add(spec)
+			}
+		}
 	}
 	return p
-}
-
-// search finds the pod specs in a custom resource, which may be anywhere.
-func (p pods) search(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		if len(tree.Maps(value, "containers")) > 0 || value["hostNetwork"] == true {
-			p.add(value)
-		}
-		for _, child := range value {
-			p.search(child)
-		}
-	case []any:
-		for _, item := range value {
-			p.search(item)
-		}
-	}
 }
 
 func (p pods) add(spec map[string]any) {

@@ -74,7 +74,7 @@ func lookupResult(id manifest.ID, found []map[string]any) map[string]any {
 	} else if len(found) > 0 {
 		result = found[0]
 	}
-	return tree.MapValues(result, func(value any) any { return value })
+	return tree.Clone(result)
 }
 
 // safely renders as run does, but its error quotes nothing that was looked up or generated. It keeps

@@ -77,6 +77,14 @@ func Without(root map[string]any, path ...string) map[string]any {
 	return With(root, parent, parents...)
 }
 
+// WithoutEmpty returns root without the key at a path, if its value IsEmpty.
+func WithoutEmpty(root map[string]any, path ...string) map[string]any {
+	if IsEmpty(Get(root, path...)) {
+		return Without(root, path...)
+	}
+	return root
+}
+
 // Merge returns base with over merged in: maps deeply, anything else replaced.
 func Merge(base, over map[string]any) map[string]any {
 	out := make(map[string]any, len(base)+len(over))
@@ -143,6 +151,11 @@ func zip(path string, value, other any, replace func(path string, value, other a
 func MapValues(root map[string]any, convert func(any) any) map[string]any {
 	out, _ := MapScalars(root, convert).(map[string]any)
 	return out
+}
+
+// Clone returns a deep copy, for code that edits in place.
+func Clone(root map[string]any) map[string]any {
+	return MapValues(root, func(value any) any { return value })
 }
 
 // IsEmpty reports whether a value is null, or a map or list with nothing in it.

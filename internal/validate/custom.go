@@ -125,7 +125,7 @@ func (d *definition) check(ctx context.Context, o *manifest.Object, content map[
 	findings := checkType(field.NewPath("metadata"), content["metadata"], reflect.TypeFor[metav1.ObjectMeta]())
 
 	// These are the API server's own steps, in its order. They change the object.
-	stored := tree.MapValues(content, func(value any) any { return value })
+	stored := tree.Clone(content)
 	for _, path := range pruning.PruneWithOptions(stored, schema.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		findings = append(findings, schema.unknownField(path, content))
 	}

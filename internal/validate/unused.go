@@ -27,12 +27,11 @@ func UnusedValues(values map[string]any, templates Templates) (warnings []string
 		u.read(string(plaintext.Decode(text)))
 	}
 	// A chart may run a value as a template.
-	tree.MapScalars([]any{values, templates.Defaults}, func(value any) any {
+	for _, value := range tree.Walk("", []any{values, templates.Defaults}) {
 		if text, ok := value.(string); ok && strings.Contains(text, "{{") {
 			u.read(text)
 		}
-		return nil
-	})
+	}
 	delete(u.whole, parameters) // A chart has no such field, and passes its data on all the time.
 	for _, text := range templates.Source {
 		u.read(string(plaintext.Decode(text)))

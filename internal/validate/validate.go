@@ -7,14 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/version"
 	baseversion "k8s.io/component-base/version"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/plaintext"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -52,18 +51,13 @@ func Objects(ctx context.Context, in Input) (warnings []string, err error) {
 			return nil, fmt.Errorf("the cluster version %q is not a version of Kubernetes, such as %s", in.Version, newest)
 		}
 	}
-	findings := make([][]finding, len(in.Objects))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, o := range in.Objects {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				findings[i] = c.check(ctx, o)
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	findings, errs := batch.Compute(in.Objects, func(o *manifest.Object) ([]finding, error) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return c.check(ctx, o), ctx.Err()
+	})
+	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
 	return report(in, findings)

@@ -40,11 +40,7 @@ func WithGeneratedFields(content map[string]any, fields map[string]string) map[s
 	if tree.Get(content, generatedPath...) == nil {
 		return content
 	}
-	content = tree.Without(content, generatedPath...)
-	if tree.IsEmpty(tree.Get(content, "metadata", "annotations")) {
-		return tree.Without(content, "metadata", "annotations")
-	}
-	return content
+	return tree.WithoutEmpty(tree.Without(content, generatedPath...), "metadata", "annotations")
 }
 
 // HasMasked reports whether Mask hides any of an object's values. Messages about such an object

@@ -42,9 +42,7 @@ func Tidy(content map[string]any) map[string]any {
 		return content
 	}
 	for _, field := range []string{"annotations", "finalizers", "ownerReferences"} {
-		if tree.IsEmpty(tree.Get(content, "metadata", field)) {
-			content = tree.Without(content, "metadata", field)
-		}
+		content = tree.WithoutEmpty(content, "metadata", field)
 	}
 
 	// A template that yields `replicas:` or `storageClassName:` means to leave the field alone, but
