@@ -76,7 +76,7 @@ const (
 func (p *planner) checkWithoutCluster(ctx context.Context) {
 	if _, err := p.load(ctx, p.raw, cluster.Inventory{}, forPlan); err != nil {
 		p.report.warn("The chart does not render without its cluster",
-			append([]string{"The apply will fail, unless the cluster or a value that is not known yet changes this:"}, plaintext.Faults(err)...))
+			append([]string{"The apply will fail, unless the cluster or a value that is not known yet changes this:"}, plaintext.Messages(err)...))
 	}
 }
 

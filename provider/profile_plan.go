@@ -175,7 +175,7 @@ func (p *planner) previewWithPlaceholders(ctx context.Context, inventory cluster
 		plan, err = p.cluster.Plan(ctx, p.engineProfile(p.raw, loaded), inventory)
 	}
 	if err != nil {
-		p.report.warn(summary, append([]string{"There is no preview; a placeholder that is more like the real value may help."}, plaintext.Faults(err)...))
+		p.report.warn(summary, append([]string{"There is no preview; a placeholder that is more like the real value may help."}, plaintext.Messages(err)...))
 		return
 	}
 	const advice = "The apply uses the real values. For an exact diff, first apply what they come from, with -target."

@@ -68,7 +68,7 @@ func (r *report) finish(title string, err error) diag.Diagnostics {
 	if err == nil {
 		return r.diagnostics
 	}
-	return append(r.diagnostics, diagnostic(diag.Error, title, plaintext.Faults(err)))
+	return append(r.diagnostics, diagnostic(diag.Error, title, plaintext.Messages(err)))
 }
 
 func diagnostic(severity diag.Severity, title string, lines []string) diag.Diagnostic {

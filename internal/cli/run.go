@@ -41,7 +41,7 @@ func Run(command *cobra.Command) int {
 	case errors.Is(err, ErrDiffers):
 		return 1
 	}
-	for _, message := range plaintext.Faults(err) {
+	for _, message := range plaintext.Messages(err) {
 		fmt.Fprintln(os.Stderr, message)
 	}
 	return 2

@@ -109,8 +109,8 @@ func Abridge(message string, most int) string {
 	return string(runes[:most/2]) + " ... " + string(runes[len(runes)-most/2:])
 }
 
-// Faults splits joined errors into their messages, made printable.
-func Faults(err error) []string {
+// Messages returns the printable message of each error that err joins, or its own if it joins none.
+func Messages(err error) []string {
 	joined, ok := err.(interface{ Unwrap() []error })
 	switch {
 	case err == nil:
@@ -120,7 +120,7 @@ func Faults(err error) []string {
 	}
 	var messages []string
 	for _, child := range joined.Unwrap() {
-		messages = append(messages, Faults(child)...)
+		messages = append(messages, Messages(child)...)
 	}
 	return messages
 }

@@ -43,9 +43,9 @@ func (args Arguments) MergedParameters() (map[string]any, error) {
 func (args Arguments) secrets() (map[string]any, error) {
 	const name = "sensitive_values_wo"
 	secrets, err := readValues(Text{Name: name, Value: args.SensitiveValues})
-	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
+	if syntax, ok := errors.AsType[*yamldoc.Error](err); ok {
 		// In a text that does not parse as intended, even a key may be part of a secret.
-		return nil, fmt.Errorf("%s:%d: not valid YAML or JSON; build it with yamlencode()", name, fault.Line)
+		return nil, fmt.Errorf("%s:%d: not valid YAML or JSON; build it with yamlencode()", name, syntax.Line)
 	}
 	return secrets, err
 }

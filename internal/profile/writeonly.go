@@ -91,9 +91,9 @@ var leadingPlace = regexp.MustCompile(`^[^\n]*?(:\d+)?: `)
 
 // withoutSecrets keeps only the file and line of each error, unless the stand-ins give the very same one.
 func withoutSecrets(err, publicErr error) error {
-	public := plaintext.Faults(publicErr)
+	public := plaintext.Messages(publicErr)
 	var errs []error
-	for _, message := range plaintext.Faults(err) {
+	for _, message := range plaintext.Messages(err) {
 		if !slices.Contains(public, message) {
 			message = leadingPlace.FindString(message) + "fails with the values in sensitive_values_wo; the reason is withheld, " +
 				"since it may quote them. A value with special characters needs `| quote`; kaexpand -f FILE shows the reason"

@@ -95,7 +95,7 @@ var leadingPlace = regexp.MustCompile(`^[^\n]*?: `)
 // withhold keeps only the file and line with which each of some joined errors starts.
 func withhold(err error, reason string) error {
 	var errs []error
-	for _, message := range plaintext.Faults(err) {
+	for _, message := range plaintext.Messages(err) {
 		errs = append(errs, errors.New(strings.TrimSpace(leadingPlace.FindString(message)+reason)))
 	}
 	return errors.Join(errs...)

@@ -75,7 +75,7 @@ func run(t *testing.T, version, text string) (warnings, errs []string) {
 	schemas, err := manifest.Parse(manifest.Text{Name: "crd.yaml", Data: []byte(crd)})
 	check.NoError(t, err)
 	warnings, err = validate.Objects(t.Context(), validate.Input{Objects: objects, Texts: []manifest.Text{file}, Schemas: schemas, Version: version})
-	return warnings, plaintext.Faults(err)
+	return warnings, plaintext.Messages(err)
 }
 
 func serverAccepts(text string) error {

@@ -53,7 +53,7 @@ func (w *work) reasonInUse(ctx context.Context, live *kube.Object, policy manife
 		slices.Sort(left)
 		return fmt.Sprintf("it still holds %s; %s", plaintext.Some(left, 10, ", "), remedy)
 	case err != nil:
-		return fmt.Sprintf("what it holds cannot be established (%s); %s", plaintext.Faults(err)[0], remedy)
+		return fmt.Sprintf("what it holds cannot be established (%s); %s", plaintext.Messages(err)[0], remedy)
 	}
 	return ""
 }
