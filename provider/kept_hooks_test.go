@@ -32,3 +32,13 @@ func TestAKeptHookOutlastsItsChartButNotItsDeletePolicy(t *testing.T) {
 	s.gone("configmap/plain")
 	s.exists("configmap/kept")
 }
+
+func TestKeepCanBeAddedToAHookThatDoesNotRunAgain(t *testing.T) {
+	s := newScene(t)
+	for _, more := range []string{"", ", helm.sh/resource-policy: keep"} {
+		s.releaseOf("{}", configMap("settings", ""), annotated(configMap("kept", ""), "helm.sh/hook: pre-install"+more))
+		s.apply()
+	}
+	s.destroy()
+	s.exists("configmap/kept")
+}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -64,9 +65,14 @@ func (w *work) keepWhatHooksLeft() {
 	w.inventory.entries = slices.Clone(w.inventory.entries)
 	kept := map[manifest.Key]bool{}
 	for i, e := range w.inventory.entries {
-		becameHook := slices.ContainsFunc(w.release.hooks, func(it *item) bool { return it.id.Key == e.ID.Key })
-		if w.byKey[e.ID.Key] == nil && (e.Hook || becameHook) {
-			w.inventory.entries[i].Hook, kept[e.ID.Key] = true, true
+		hook := slices.IndexFunc(w.release.hooks, func(it *item) bool { return it.id.Key == e.ID.Key })
+		if w.byKey[e.ID.Key] != nil || !e.Hook && hook < 0 {
+			continue
+		}
+		w.inventory.entries[i].Hook, kept[e.ID.Key] = true, true
+		// A hook that never runs again must still get a new policy.
+		if hook >= 0 {
+			w.inventory.entries[i].Policy = cmp.Or(w.release.hooks[hook].object.Directives.Policy, e.Policy)
 		}
 	}
 	w.removed = batch.Filter(w.removed, func(e decide.Entry) bool { return !kept[e.ID.Key] })
