@@ -12,6 +12,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 )
 
 // call is one call of a generator during a render.
@@ -43,7 +44,7 @@ var sprigFuncs = sync.OnceValue(sprig.TxtFuncMap)
 // functions returns the template functions that replace Helm's. It appends each call of a generator
 // to calls.
 func functions(from source, calls *[]call) template.FuncMap {
-	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
+	funcs := template.FuncMap{"keys": sortedKeys, "values": tree.SortedValues}
 	for name := range generators {
 		funcs[name] = intercept(name, from, calls)
 	}
@@ -140,13 +141,4 @@ func sortedKeys(dicts ...map[string]any) []string {
 		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
 	}
 	return keys
-}
-
-// sortedValues replaces Sprig's values, whose order is random.
-func sortedValues(dict map[string]any) []any {
-	values := []any{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
 }

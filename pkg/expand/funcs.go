@@ -15,6 +15,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/yamldoc"
 )
 
@@ -37,7 +38,7 @@ var commonFuncs = sync.OnceValue(func() template.FuncMap {
 		"urlEncode":  url.QueryEscape,
 		"required":   required,
 		"keys":       sortedKeys,
-		"values":     sortedValues,
+		"values":     tree.SortedValues,
 		"uniq":       unique,
 		"mustUniq":   unique,
 		// As built-in functions, these would be outside the budget.
@@ -114,7 +115,7 @@ func required(message string, value any) (any, error) {
 	return value, nil
 }
 
-// Sprig's keys and values come in Go's random map order, which would differ between two plans.
+// Sprig's keys come in Go's random map order, which would differ between two plans.
 func sortedKeys(dicts ...map[string]any) []string {
 	keys := []string{}
 	for _, dict := range dicts {
@@ -122,14 +123,6 @@ func sortedKeys(dicts ...map[string]any) []string {
 	}
 	slices.Sort(keys)
 	return keys
-}
-
-func sortedValues(dict map[string]any) []any {
-	values := []any{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
 }
 
 // unique gives the result of Sprig's uniq, which compares each item with all the others.
