@@ -27,3 +27,29 @@ func TestScalingDownAStatefulSetThatDeletesItsClaimsIsFlagged(t *testing.T) {
 	s.applySaved()
 	check.Eventually(t, "the claim is gone", func() bool { return s.kubectl("get", "pvc", "--output=name") == "" })
 }
+
+func TestRemovingAStatefulSetThatDeletesItsClaimsIsFlagged(t *testing.T) {
+	shared.Needs(t, 27, "persistentVolumeClaimRetentionPolicy")
+	s := newScene(t)
+	s.manifests(configMap("a", ""), claimingSet(1, "whenDeleted: Delete"))
+	s.apply()
+	check.Eventually(t, "the set owns its claim", func() bool {
+		return s.kubectl("get", "pvc", "--output=jsonpath={..ownerReferences[0].kind}") == "StatefulSet"
+	})
+
+	s.manifests(configMap("a", ""))
+	p := s.plan()
+	s.applySaved()
+	check.Eventually(t, "the claim is gone", func() bool { return s.kubectl("get", "pvc", "--output=name") == "" })
+	s.has(p.Changes, map[string]string{"apps/v1.StatefulSet.$NS.db": "delete [deletes data]"})
+	s.says(p.output, "This plan deletes data", "delete StatefulSet/$NS/db")
+}
+
+func TestAnAbsentStatefulSetThatDeletesItsClaimsIsFlagged(t *testing.T) {
+	shared.Needs(t, 27, "persistentVolumeClaimRetentionPolicy")
+	s := newScene(t)
+	s.createNamespace()
+	s.create(claimingSet(0, "whenDeleted: Delete"))
+	s.manifests("{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, annotations: {kubeapply/mode: absent}}}")
+	s.says(s.converge().Changes[s.fill("apps/v1.StatefulSet.$NS.db")], "[deletes data]")
+}

@@ -31,6 +31,8 @@ type Entry struct {
 	RanIn string `json:"ranIn,omitempty"`
 	// Resolved says that the object was applied with values that a chart generated or looked up.
 	Resolved bool `json:"resolved,omitempty"`
+	// OwnsClaims says that deleting the object, as it was last applied, deletes PersistentVolumeClaims.
+	OwnsClaims bool `json:"ownsClaims,omitempty"`
 	// Hook marks what a chart's hook has left. It is neither compared nor repaired.
 	Hook bool `json:"hook,omitempty"`
 	// Mode is the one in which the object was applied. Foreign marks a create-only object that the

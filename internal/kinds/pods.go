@@ -74,3 +74,8 @@ func RecreationPolicy(live *object) metav1.DeletionPropagation {
 	}
 	return metav1.DeletePropagationBackground
 }
+
+// OwnsClaims reports whether an object is a StatefulSet whose claims are deleted along with it.
+func OwnsClaims(live *object) bool {
+	return RecreationPolicy(live) == metav1.DeletePropagationOrphan && len(tree.List(live.Object, "spec", "volumeClaimTemplates")) > 0
+}

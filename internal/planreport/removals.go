@@ -24,6 +24,7 @@ type recorded struct {
 	Mode   manifest.Mode
 	// Foreign marks a create-only object that the profile did not create, and Hook what a hook has left.
 	Foreign, Hook bool
+	OwnsClaims    bool
 }
 
 // fate returns the action for an object that leaves its profile, or "" if nothing happens to it.
@@ -98,7 +99,7 @@ func addRemovals(lines map[manifest.ID]summary.Line, change tfshow.ProfileChange
 	for _, object := range objects {
 		id, stays := declared[object.ID.Key]
 		fate := object.fate(policy, change.NoDeletes)
-		risks := risk.OfDeleting(object.ID.Key)
+		risks := risk.OfRemoving(object.ID.Key, object.OwnsClaims)
 		switch {
 		case fate == "", object.Hook && action == actionUpdate:
 			// An absent object has nothing to remove, and resources never lists what hooks leave.

@@ -44,3 +44,13 @@ func TestADestroyIsReportedAsTheEngineDecidesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestDestroyingAStatefulSetThatOwnsItsClaimsDeletesData(t *testing.T) {
+	for _, owns := range []bool{true, false} {
+		id := manifest.ID{Version: "v1", Key: manifest.Key{Group: "apps", Kind: "StatefulSet", Namespace: "a", Name: "db"}}
+		inventory, err := json.Marshal(map[string]any{"version": 1, "objects": []decide.Entry{{ID: id, OwnsClaims: owns}}})
+		check.NoError(t, err)
+		r := report(t, nil, tfshow.ProfileChange{Actions: []string{"delete"}, Before: tfshow.Attributes{Inventory: string(inventory)}})
+		check.Equal(t, r.Risks["deletes data"] == 1, owns)
+	}
+}

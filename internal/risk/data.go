@@ -16,6 +16,14 @@ func OfDeleting(key manifest.Key) []Risk {
 	return nil
 }
 
+// OfRemoving is OfDeleting for an object that may take the claims that it owns along.
+func OfRemoving(key manifest.Key, ownsClaims bool) []Risk {
+	if ownsClaims {
+		return []Risk{DeletesData}
+	}
+	return OfDeleting(key)
+}
+
 // MayDeleteData reports whether any change to an object of that kind can have the risk DeletesData.
 func MayDeleteData(key manifest.Key) bool {
 	return len(OfDeleting(key)) > 0 || key.GroupKind() == kindStatefulSet

@@ -42,6 +42,8 @@ type Change struct {
 	perhaps bool
 	// replaces marks a Run that first deletes what the hook's last run has left.
 	replaces bool
+	// ownsClaims marks a Delete that takes PersistentVolumeClaims along. A Recreate keeps them.
+	ownsClaims bool
 	// adopts marks a change to an object that exists and is new to the profile.
 	adopts bool
 	reason string
@@ -112,7 +114,7 @@ func (c Change) Summary() string {
 func (c Change) risks() []risk.Risk {
 	var risks []risk.Risk
 	if c.Action == Delete || c.Action == Recreate || c.replaces {
-		risks = risk.OfDeleting(c.ID.Key)
+		risks = risk.OfRemoving(c.ID.Key, c.ownsClaims)
 	}
 	if c.after == nil {
 		return append(risks, risk.OfWriting(nil, c.content)...)

@@ -83,6 +83,7 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 		now := liveFacts(metadata, it.mode())
 		it.uid, e.UID, e.Fingerprint = now.UID, now.UID, now.Fingerprint
 		e.Edited, e.Owned, e.Resolved = ssa.IsEdited(it.id, metadata), ssa.Owned(it.id, metadata), it.object.IsResolved()
+		e.OwnsClaims = kinds.OwnsClaims(&kube.Object{Object: it.content}) // A write may return only metadata.
 		e.Foreign = it.mode() == manifest.ModeCreateOnly && !decide.Created(a.inventory.profile, it.recorded, now)
 		if e.IsOurs() {
 			e.Standing = now.Claims.StandingOf(a.inventory.profile)

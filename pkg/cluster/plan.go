@@ -126,7 +126,7 @@ func (p *planner) listChanges(ctx context.Context) error {
 		var err error
 		switch step.Action {
 		case decide.Delete:
-			change.Action, err = Delete, p.checkRemoval(facts)
+			change.Action, change.ownsClaims, err = Delete, e.OwnsClaims, p.checkRemoval(facts)
 		case decide.Patch:
 			change, err = p.planUndoing(ctx, facts)
 		case decide.Forget:

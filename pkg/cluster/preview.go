@@ -63,7 +63,9 @@ func (p *planner) planObject(ctx context.Context, it *item, now *kube.Object) er
 		p.record(it, changeOf(it, step, ssa.Diff{After: it.content}))
 		p.setProvisional(it, "it does not exist yet, and a patch never creates its object, so check the name and the namespace; the apply waits for it until the timeout")
 	case decide.Delete:
-		p.record(it, changeOf(it, step, ssa.Diff{}))
+		change := changeOf(it, step, ssa.Diff{})
+		change.ownsClaims = v.live != nil && kinds.OwnsClaims(v.live)
+		p.record(it, change)
 	case decide.Refuse:
 		return v.refusal(step.Reason)
 	}
