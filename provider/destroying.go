@@ -51,9 +51,9 @@ func safeguardFile(state block) string {
 	return filepath.Join(os.TempDir(), "kubeapply-safeguard-"+manifest.Digest(os.Getppid(), state.text("id")))
 }
 
-// noteSafeguard writes a profile's unapplied safeguard to its safeguardFile, or removes the file if
+// syncSafeguardFile writes a profile's unapplied safeguard to its safeguardFile, or removes the file if
 // there is none.
-func noteSafeguard(state, raw block) error {
+func syncSafeguardFile(state, raw block) error {
 	name := safeguardFile(state)
 	_ = os.Remove(name) // There is usually none.
 	safeguard := unappliedSafeguard(state, raw)
@@ -69,7 +69,7 @@ func noteSafeguard(state, raw block) error {
 	return errors.Join(err, file.Close())
 }
 
-// takeSafeguard returns what noteSafeguard has noted in this run, or "", and forgets it.
+// takeSafeguard returns what syncSafeguardFile has noted in this run, or "", and forgets it.
 func takeSafeguard(state block) string {
 	name := safeguardFile(state)
 	text, _ := os.ReadFile(name) // There is usually none.

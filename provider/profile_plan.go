@@ -20,11 +20,11 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 	result, _ := ctx.Value(planResultKey{}).(*planResult)
 	p := planner{config: c, raw: block{d.GetRawConfig()}, state: result.state}
 	// The SDK ignores a change to timeouts alone, which would then never reach a destroy.
-	p.edited = p.state.IsNull() || d.HasChanges(plainArguments...) || d.HasChange("set") ||
+	p.argumentsChanged = p.state.IsNull() || d.HasChanges(plainArguments...) || d.HasChange("set") ||
 		!p.raw.get("timeouts").RawEquals(p.state.get("timeouts"))
 
 	result.objection = objectionToReplacing(p.state, p.raw)
-	if err := noteSafeguard(p.state, p.raw); err != nil {
+	if err := syncSafeguardFile(p.state, p.raw); err != nil {
 		p.report.advise("A destroy could not be stopped until this change is applied", []string{err.Error()}, "Apply this change before any destroy.")
 	}
 	command := terraformCommand()
@@ -52,9 +52,9 @@ func customizeDiff(ctx context.Context, d *schema.ResourceDiff, meta any) error 
 // known differs. So whatever may differ goes into a warning, and never into an attribute.
 type planner struct {
 	*config
-	raw, state block
-	edited     bool
-	report     report
+	raw, state       block
+	argumentsChanged bool
+	report           report
 }
 
 // plan returns the computed attributes, or nil if there is nothing to do.
@@ -102,14 +102,14 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	p.report.add(plan.Warnings)
 	p.report.warnOfDataLoss(plan.Changes)
 	outputs := p.plannedOutputs(plan)
-	if !plan.Pending && !p.edited && outputs.IsWhollyKnown() {
+	if !plan.Pending && !p.argumentsChanged && outputs.IsWhollyKnown() {
 		return nil, nil
 	}
 	p.report.advise("Values that the chart generates anew", loaded.Renewed,
 		"Update whatever uses the old values. To keep one, set it in values or sensitive_values_wo.")
 	p.warnOfNewVersions(ctx, loaded)
 	attributes["outputs"] = outputs
-	p.describe(plan, p.forChart(loaded.Release), attributes)
+	p.setDiffAttributes(plan, p.forChart(loaded.Release), attributes)
 	return attributes, nil
 }
 
@@ -131,7 +131,7 @@ func (p *planner) unknownAttributes() map[string]cty.Value {
 	return attributes
 }
 
-func (p *planner) describe(plan *cluster.Plan, shown display, attributes map[string]cty.Value) {
+func (p *planner) setDiffAttributes(plan *cluster.Plan, shown display, attributes map[string]cty.Value) {
 	if plan.Hashes != nil {
 		attributes["resources"] = mapValue(plan.Hashes)
 	}
@@ -153,7 +153,7 @@ func (p *planner) describe(plan *cluster.Plan, shown display, attributes map[str
 
 func (p *planner) planPaused() map[string]cty.Value {
 	p.report.warn("The profile is paused", []string{"Nothing is expanded, read or written until paused is unset. Unset it to let the profile catch up."})
-	if !p.edited {
+	if !p.argumentsChanged {
 		return nil
 	}
 	return map[string]cty.Value{

@@ -5,7 +5,9 @@ package decide
 
 import "github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 
-// Object returns the step for one object, or names the fact that it needs next.
+// Object returns the step for one object, or names the fact that it needs next. Among the facts, Wanted
+// comes from the manifest, Recorded from the inventory, and Live from the cluster. Each is nil if
+// the object is not there.
 func Object(f Facts) Step {
 	switch {
 	case f.Wanted == nil:
@@ -28,14 +30,24 @@ func Object(f Facts) Step {
 	return f.existing()
 }
 
+// Changed reports whether the manifest is new, or differs from the one that was last applied.
+func (f Facts) Changed() bool {
+	return f.Recorded == nil || f.Recorded.Hash != f.Wanted.Hash || f.Recorded.Mode != f.Wanted.Mode
+}
+
+// isNew reports whether the object has never been seen to be the profile's.
+func (f Facts) isNew() bool { return f.Recorded == nil || f.Recorded.UID == Unconfirmed }
+
 // unchangedByRecord reports whether the inventory alone shows that an apply would do nothing.
 func (f Facts) unchangedByRecord() bool {
 	if f.Changed() || f.Wanted.HashIsPartial || f.Profile.Unfinished || f.Profile.NoDiff {
 		return false
 	}
-	hasEdits := f.Recorded.Edited && f.Wanted.ManualEdits != IgnoreEdits
-	claimsChange := f.Recorded.Standing == Unlisted || len(f.othersThat(Intent.Removes)) > 0
-	return !f.Recorded.Touched && !hasEdits && !claimsChange
+	touchedInCluster := f.Recorded.Touched
+	hasFieldsAddedByHand := f.Recorded.Edited && f.Wanted.ManualEdits != IgnoreEdits
+	// The object lists the profiles that share it. This one may have to add itself, or take over from another.
+	sharingChanges := f.Recorded.Standing == Unlisted || len(f.othersThat(Intent.Removes)) > 0
+	return !touchedInCluster && !hasFieldsAddedByHand && !sharingChanges
 }
 
 // existing is the step for an ordinary object that is in the cluster. Most often that is an Update.

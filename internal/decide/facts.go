@@ -98,11 +98,3 @@ const (
 	// Unchecked means that a plan could not ask the server about an Update.
 	Unchecked
 )
-
-// Changed reports whether the manifest is new, or differs from the one that was last applied.
-func (f Facts) Changed() bool {
-	return f.Recorded == nil || f.Recorded.Hash != f.Wanted.Hash || f.Recorded.Mode != f.Wanted.Mode
-}
-
-// isNew reports whether the object has never been seen to be the profile's.
-func (f Facts) isNew() bool { return f.Recorded == nil || f.Recorded.UID == Unconfirmed }

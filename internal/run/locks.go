@@ -25,9 +25,9 @@ func (m *Memory) Lock(ctx context.Context, key manifest.Key) (unlock func(), err
 	}
 }
 
-// ProtectContainers keeps the run from deleting an object's Namespace or CRD while the object is written.
+// ProtectNamespaceAndCRD keeps the run from deleting an object's Namespace or CRD while the object is written.
 // Otherwise one profile could find a Namespace empty just before another one writes into it.
-func (m *Memory) ProtectContainers(key manifest.Key) (release func()) {
+func (m *Memory) ProtectNamespaceAndCRD(key manifest.Key) (release func()) {
 	namespace, kind := m.container("namespace "+key.Namespace), m.container("kind "+key.GroupKind())
 	namespace.RLock()
 	kind.RLock()
@@ -37,9 +37,9 @@ func (m *Memory) ProtectContainers(key manifest.Key) (release func()) {
 	}
 }
 
-// LockContainer is the other side of ProtectContainers, for the time between finding a Namespace or a CRD empty and
+// LockForDeletion is the other side of ProtectNamespaceAndCRD, for the time between finding a Namespace or a CRD empty and
 // deleting it.
-func (m *Memory) LockContainer(container *kube.Object) (release func()) {
+func (m *Memory) LockForDeletion(container *kube.Object) (release func()) {
 	name := "namespace " + container.GetName()
 	if kinds.IsCRD(manifest.IDOf(container.Object)) {
 		name = "kind " + kinds.DefinedBy(container.Object).GroupKind()

@@ -22,15 +22,15 @@ type Memory struct {
 	// newKinds holds the kinds whose CRD this run has created.
 	newKinds map[string]bool
 	changing map[kinds.Rule]bool
-	// containers has a lock for each Namespace and each kind: see ProtectContainers.
+	// containers has a lock for each Namespace and each kind: see ProtectNamespaceAndCRD.
 	containers map[string]*sync.RWMutex
 }
 
 // object is what the run remembers of one object.
 type object struct {
 	intents map[string]decide.Intent
-	// planned and recreates say whether any plan has covered the object, and announced its recreation.
-	planned, recreates bool
+	// planned says that a plan has covered the object, and deleteAnnounced that one deletes or recreates it.
+	planned, deleteAnnounced bool
 	// written says that before is set. That is the object as JSON, which is far smaller than its maps,
 	// or nil if the object did not exist.
 	written bool
@@ -75,8 +75,8 @@ func (m *Memory) Phase() Phase {
 	return m.phase
 }
 
-// Reach records that the run has come at least as far as a phase.
-func (m *Memory) Reach(phase Phase) {
+// AdvanceTo records that the run has come at least as far as a phase.
+func (m *Memory) AdvanceTo(phase Phase) {
 	defer m.lock()()
 	m.phase = max(m.phase, phase)
 }
@@ -99,18 +99,18 @@ func (m *Memory) Intents(key manifest.Key, besides string) map[string]decide.Int
 	return intents
 }
 
-// Planned records that a plan has covered an object, and whether it announced a recreation.
-func (m *Memory) Planned(key manifest.Key, recreates bool) {
+// RecordPlan records that a plan has covered an object, and whether it deletes or recreates it.
+func (m *Memory) RecordPlan(key manifest.Key, deletes bool) {
 	defer m.lock()()
 	o := m.object(key)
-	o.planned, o.recreates = true, o.recreates || recreates
+	o.planned, o.deleteAnnounced = true, o.deleteAnnounced || deletes
 }
 
-// PlannedInPlace reports whether plans have covered an object, and none announced its recreation.
+// PlannedInPlace reports whether plans have covered an object, and none deletes or recreates it.
 func (m *Memory) PlannedInPlace(key manifest.Key) bool {
 	defer m.lock()()
 	o := m.object(key)
-	return o.planned && !o.recreates
+	return o.planned && !o.deleteAnnounced
 }
 
 // RecordChanged records that the run changes some rules.

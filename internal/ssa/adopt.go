@@ -135,18 +135,18 @@ func (o ownership) kubectlApplied(live *kube.Object) map[string]any {
 
 // takeOver rewrites managedFields, so that the next apply removes the obstacles, and those inherited
 // fields that the manifest lacks. It returns the object.
-func (c Comparison) takeOver(ctx context.Context, t kube.Target, p Prediction) (*kube.Object, error) {
-	live, err := c.owners.rewrite(ctx, t, c.live, p)
+func (u Update) takeOver(ctx context.Context, t kube.Target, p Prediction) (*kube.Object, error) {
+	live, err := u.owners.rewrite(ctx, t, u.live, p)
 	if !kube.IsDenial(err) {
 		return live, err
 	}
 	// The live object breaks a policy that the manifest satisfies, so its content must change first.
-	content, err := c.setTo(ctx, t, p.content)
+	content, err := u.setTo(ctx, t, p.content)
 	if err != nil {
 		return nil, err
 	}
 	live = &kube.Object{Object: content}
-	owners := c.owners
+	owners := u.owners
 	owners.entries = live.GetManagedFields()
 	return owners.rewrite(ctx, t, live, p)
 }

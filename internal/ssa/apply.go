@@ -31,8 +31,8 @@ type Desired struct {
 	RevertEdits bool
 	// ConfigDigest, if set, goes on the pod template, so that a change to it restarts the pods.
 	ConfigDigest string
-	// Stamp is the profile that holds the object after the write, or "".
-	Stamp string
+	// Holder is the ID of the profile that has the object after the write, or "".
+	Holder string
 	// NewToProfile says that the object is new to its profile, so that other deployers give it up.
 	NewToProfile bool
 	// AppliedByHelm is the manifest in Helm's record. Adoption removes those of its fields that Content lacks.
@@ -50,32 +50,53 @@ func (d Desired) Create(ctx context.Context, t kube.Target) (*kube.Object, error
 	return d.send(ctx, t, d.body(nil), nil)
 }
 
-// Update brings the live object to the manifest, and returns its metadata. It returns an
+// Update is a manifest together with the live object that it is for. It can be applied, or only predicted.
+type Update struct {
+	desired Desired
+	live    *kube.Object
+	// owners says which field manager has which fields of live.
+	owners ownership
+	// body is what an apply sends.
+	body map[string]any
+}
+
+// UpdateOf prepares the update of a live object. It makes no request.
+func (d Desired) UpdateOf(live *kube.Object) Update {
+	u := Update{desired: d, live: live, owners: ownershipOf(live, d), body: d.body(live)}
+	if d.RevertEdits {
+		return u.withoutManualEdits()
+	}
+	return u
+}
+
+// Apply brings the live object to the manifest, and returns its metadata. It returns an
 // *ImmutableError, and has changed nothing, if only a recreation could do that.
-func (c Comparison) Update(ctx context.Context, t kube.Target) (*kube.Object, error) {
+func (u Update) Apply(ctx context.Context, t kube.Target) (*kube.Object, error) {
 	// Nearly always the object is ours alone, and one request does it.
-	if !c.owners.adopting && c.owners.inherited.Empty() && !c.staysHeadless() {
-		result, err := c.desired.send(ctx, t, c.body, c.live)
+	if !u.owners.adopting && u.owners.inherited.Empty() && !u.staysHeadless() {
+		result, err := u.desired.send(ctx, t, u.body, u.live)
 		if !kube.IsInvalid(err) && !kube.NamesDroppedVersion(err) {
 			return result, err
 		}
 	}
-	// Otherwise dry-runs show which fields of other managers have to go, and those become ours first.
-	predicted, err := c.OnServer(ctx, t.AsDryRun())
+	// Otherwise dry-runs look for fields of other managers that have to go, and those become ours first.
+	// If there are none, and the manifest would be valid for a new object, a field is immutable.
+	predicted, err := u.DryRun(ctx, t.AsDryRun())
 	if err != nil {
 		return nil, err
 	}
-	live, err := c.takeOver(ctx, t, predicted)
+	live, err := u.takeOver(ctx, t, predicted)
 	if err != nil {
 		return nil, err
 	}
 	// The fields that were in the way go only if the manifest does not name them, not even with a null.
-	d := c.desired
+	d := u.desired
 	d.Content = fields.Remove(d.Content, predicted.obstacles)
 	return d.send(ctx, t, d.body(live), live)
 }
 
-// send makes the server-side apply. live is the object that body was made for, or nil.
+// send makes the server-side apply. That is one PATCH request, which is forced, so that it takes its fields
+// from any other manager. live is the object that body was made for, or nil.
 func (d Desired) send(ctx context.Context, t kube.Target, body map[string]any, live *kube.Object) (*kube.Object, error) {
 	// Values that were copied from the live object must still be current.
 	if live != nil && (d.OnlyIfUnchanged || len(d.Ignored) > 0) {
@@ -111,8 +132,8 @@ func (d Desired) body(live *kube.Object) map[string]any {
 	if d.ConfigDigest != "" {
 		body = tree.With(body, d.ConfigDigest, digestPath(d.ID)...)
 	}
-	if d.Stamp != "" {
-		body = tree.With(body, d.Stamp, "metadata", "annotations", manifest.AnnotationProfile)
+	if d.Holder != "" {
+		body = tree.With(body, d.Holder, "metadata", "annotations", manifest.AnnotationProfile)
 	}
 	return tree.With(body, d.Hash, "metadata", "annotations", manifest.AnnotationHash)
 }

@@ -24,28 +24,28 @@ func (d Diff) Equal(other Diff) bool {
 }
 
 // Diff returns what a plan shows for a prediction.
-func (c Comparison) Diff(p Prediction) Diff {
-	before, after := c.visible(c.live.Object), c.visible(p.content)
-	touched := p.owned.Union(c.owners.ours).Union(c.owners.inherited).Union(p.obstacles)
-	shown := fields.Filled(c.visible(c.body), p.owned).Union(fields.Changed(before, after, touched))
-	before, after = hideDigest(c.desired.ID, fields.Project(before, shown), fields.Project(after, shown))
+func (u Update) Diff(p Prediction) Diff {
+	before, after := u.visible(u.live.Object), u.visible(p.content)
+	touched := p.owned.Union(u.owners.ours).Union(u.owners.inherited).Union(p.obstacles)
+	shown := fields.Filled(u.visible(u.body), p.owned).Union(fields.Changed(before, after, touched))
+	before, after = hideDigest(u.desired.ID, fields.Project(before, shown), fields.Project(after, shown))
 	// The mark is no change in itself, but both sides need it in order to be masked.
-	if tree.Get(c.live.Object, sensitivePath...) == "true" || tree.Get(c.body, sensitivePath...) == "true" {
+	if tree.Get(u.live.Object, sensitivePath...) == "true" || tree.Get(u.body, sensitivePath...) == "true" {
 		before, after = tree.With(before, "true", sensitivePath...), tree.With(after, "true", sensitivePath...)
 	}
-	return c.withMasks(Diff{Before: before, After: after})
+	return u.withMasks(Diff{Before: before, After: after})
 }
 
 // LocalDiff returns the diff as far as it can be worked out without the server.
-func (c Comparison) LocalDiff() Diff { return c.Diff(c.locally()) }
+func (u Update) LocalDiff() Diff { return u.Diff(u.locally()) }
 
 // visible returns an object without the fields that a diff never shows.
-func (c Comparison) visible(content map[string]any) map[string]any {
+func (u Update) visible(content map[string]any) map[string]any {
 	content = manifest.WithGeneratedFields(manifest.Tidy(content), nil)
-	for _, path := range c.desired.Ignored {
+	for _, path := range u.desired.Ignored {
 		content = path.Remove(content)
 	}
-	if alias := kinds.PodSpecField(c.desired.ID, "serviceAccount"); alias != nil {
+	if alias := kinds.PodSpecField(u.desired.ID, "serviceAccount"); alias != nil {
 		content = tree.Without(content, alias...)
 	}
 	return content

@@ -24,31 +24,31 @@ func IsEdited(id manifest.ID, live metav1.Object) bool {
 
 // ManualEdits returns the fields that a person has added with kubectl, and that the manifest neither
 // sets nor ignores.
-func (c Comparison) ManualEdits() manualedit.Edits {
+func (u Update) ManualEdits() manualedit.Edits {
 	// An earlier deployer's fields are not edits, even if the deployer was kubectl.
-	entries := slices.DeleteFunc(slices.Clone(c.owners.entries), func(e metav1.ManagedFieldsEntry) bool {
-		return c.owners.adopting && isDeployer(e)
+	entries := slices.DeleteFunc(slices.Clone(u.owners.entries), func(e metav1.ManagedFieldsEntry) bool {
+		return u.owners.adopting && isDeployer(e)
 	})
 	if !slices.ContainsFunc(entries, manualedit.ByHand) {
 		return manualedit.Edits{Fields: &fields.Set{}}
 	}
-	return manualedit.Find(entries, fields.Of(c.body, c.owners.shape()), c.desired.Ignored)
+	return manualedit.Find(entries, fields.Of(u.body, u.owners.shape()), u.desired.Ignored)
 }
 
 // withoutManualEdits makes the edits count as our own fields, which an apply removes since the
 // manifest lacks them.
-func (c Comparison) withoutManualEdits() Comparison {
-	edits := c.ManualEdits().Fields
-	c.owners.reverted, c.owners.inherited = edits, c.owners.inherited.Union(edits)
-	return c
+func (u Update) withoutManualEdits() Update {
+	edits := u.ManualEdits().Fields
+	u.owners.reverted, u.owners.inherited = edits, u.owners.inherited.Union(edits)
+	return u
 }
 
 // WithoutDrift returns the earlier side of a diff without the fields that others have written since
 // the last apply, or nil if there was no such apply. A write takes a field from its owner, so those
 // are the fields that another manager has and we do not. A field that was removed leaves no trace.
-func (c Comparison) WithoutDrift(d Diff) map[string]any {
-	if c.owners.adopting {
+func (u Update) WithoutDrift(d Diff) map[string]any {
+	if u.owners.adopting {
 		return nil
 	}
-	return fields.Prune(d.Before, c.owners.shape(), c.owners.ours.Union(identityFields).Union(fields.Named(sensitivePath)))
+	return fields.Prune(d.Before, u.owners.shape(), u.owners.ours.Union(identityFields).Union(fields.Named(sensitivePath)))
 }

@@ -27,8 +27,8 @@ func withLingeringMasks(body map[string]any, live *kube.Object) map[string]any {
 
 // withMasks gives each side of a diff its list of generated fields, which it needs in order to be
 // masked. The list is no change in itself, so two sides that are equal get the same one.
-func (c Comparison) withMasks(d Diff) Diff {
-	old, updated := manifest.GeneratedFields(c.live.Object), manifest.GeneratedFields(c.body)
+func (u Update) withMasks(d Diff) Diff {
+	old, updated := manifest.GeneratedFields(u.live.Object), manifest.GeneratedFields(u.body)
 	if d.IsEmpty() {
 		old = updated
 	}

@@ -18,12 +18,12 @@ import (
 // fields of other managers, and those can be in the way: the defaults of rollingUpdate when the
 // strategy becomes Recreate, a port that someone renumbered, or a probe's earlier handler. This
 // finds the fewest fields, near those that the server names, without which the object is valid.
-func (c Comparison) aroundObstacles(ctx context.Context, t kube.Target) (Prediction, error) {
-	p := c.locally()
+func (u Update) aroundObstacles(ctx context.Context, t kube.Target) (Prediction, error) {
+	p := u.locally()
 	merged := p.content
 	tryWithout := func(paths []fieldpath.Path) error {
 		set := fieldpath.NewSet(paths...)
-		content, err := c.setTo(ctx, t, fields.Remove(merged, set))
+		content, err := u.setTo(ctx, t, fields.Remove(merged, set))
 		if err == nil {
 			p.content, p.obstacles = content, set
 		}
@@ -36,7 +36,7 @@ func (c Comparison) aroundObstacles(ctx context.Context, t kube.Target) (Predict
 
 	suspects := batch.Filter(fields.Extras(manifest.Tidy(merged), p.owned), func(path fieldpath.Path) bool { return isNear(path, refusal) })
 	if err := tryWithout(suspects); kube.IsInvalid(err) {
-		return p, c.immutableOrInvalid(ctx, t, refusal)
+		return p, u.immutableOrInvalid(ctx, t, refusal)
 	} else if err != nil {
 		return p, err
 	}

@@ -30,25 +30,25 @@ var (
 )
 
 // staysHeadless finds the one immutable field that the server lets a manifest drop without an error.
-func (c Comparison) staysHeadless() bool {
-	return kinds.LeavesHeadless(c.body, c.live.Object) && !c.owners.ours.Union(c.owners.inherited).Intersection(clusterIPField).Empty()
+func (u Update) staysHeadless() bool {
+	return kinds.LeavesHeadless(u.body, u.live.Object) && !u.owners.ours.Union(u.owners.inherited).Intersection(clusterIPField).Empty()
 }
 
 // immutableOrInvalid tells an immutable field from an invalid manifest. No error text does that, but
 // only a valid manifest can be created.
-func (c Comparison) immutableOrInvalid(ctx context.Context, t kube.Target, refusal error) error {
+func (u Update) immutableOrInvalid(ctx context.Context, t kube.Target, refusal error) error {
 	// To recreate a CRD deletes all its objects, so that is no remedy to suggest.
-	if dropsStoredVersion(refusal) && manifest.Annotation(c.body, manifest.AnnotationRecreate) != "true" {
+	if dropsStoredVersion(refusal) && manifest.Annotation(u.body, manifest.AnnotationRecreate) != "true" {
 		return kube.WithRemedy(refusal, "keep that version in the manifest, with storage: false, until every object has been written again "+
 			"and the version is taken out of status.storedVersions")
 	}
-	switch err := c.desired.CheckRecreate(ctx, t, c.live); {
+	switch err := u.desired.CheckRecreate(ctx, t, u.live); {
 	case err == nil:
-		return &ImmutableError{Cause: c.withChangedFields(refusal)}
+		return &ImmutableError{Cause: u.withChangedFields(refusal)}
 	case kube.IsInvalid(err) || !kube.IsRefusal(err):
 		return err
 	default:
-		secret := manifest.HasMasked(c.body) || manifest.HasMasked(c.live.Object)
+		secret := manifest.HasMasked(u.body) || manifest.HasMasked(u.live.Object)
 		return kube.WithRemedy(refusal, "nor could it be created anew: %s", kube.Explain(err, secret))
 	}
 }
@@ -58,8 +58,8 @@ func dropsStoredVersion(refusal error) bool {
 }
 
 // withChangedFields says what differs inside an immutable field, which may be a whole pod template.
-func (c Comparison) withChangedFields(refusal error) error {
-	sides, refused := c.LocalDiff(), kube.InvalidFields(refusal)
+func (u Update) withChangedFields(refusal error) error {
+	sides, refused := u.LocalDiff(), kube.InvalidFields(refusal)
 	changed := summary.ChangedFields(sides.Before, sides.After, refused)
 	if len(changed) == 0 || slices.Equal(changed, refused) {
 		return refusal

@@ -12,6 +12,9 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/ssa"
 )
 
+// This file is the start of an apply. One object goes from here through facts.go, internal/decide,
+// write.go and internal/ssa. docs/architecture.md defines the terms, such as inventory and stamp.
+
 // Outcome is what an Apply or a Destroy did, whether or not it finished.
 type Outcome struct {
 	// Inventory is true of the cluster even after a failure: it then holds the old objects and the
@@ -26,10 +29,12 @@ type Outcome struct {
 // Apply makes the cluster match a profile. It writes wave by wave, and prunes only when all else has
 // succeeded.
 func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventory) (Outcome, error) {
+	// This makes an item of each manifest, in apply order, and gives it its entry from the inventory.
 	w, err := c.newWork(ctx, profile, inventory)
 	if err != nil {
 		return Outcome{Inventory: inventory.Unfinished()}, err
 	}
+	// Several profiles can declare one object, so they tell each other what they keep and remove.
 	w.announceIntents(decide.Declares)
 	a := &applier{work: w, journal: newJournal(w.inventory), waiter: w.newWaiter()}
 	defer a.waiter.Close()
@@ -40,8 +45,8 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	return Outcome{Inventory: a.journal.inventory(err != nil), Events: a.journal.sortedEvents(), Outputs: outputs, Warnings: a.notes.warnings()}, err
 }
 
-// applier is the state of one Apply or Destroy. Its work has an item for each manifest, paired with the
-// inventory's entry. Its journal collects the next inventory.
+// applier is the state of one Apply or Destroy. Its journal collects the next inventory, which the
+// provider saves in Terraform's state.
 type applier struct {
 	*work
 	journal     *journal
@@ -96,7 +101,7 @@ func (a *applier) applyWaves(ctx context.Context) error {
 	return a.awaitReady(ctx, batch.Filter(skipped, a.isAskedToWait))
 }
 
-// applyByRank applies objects in the order of their kinds, such as a Namespace before a Deployment.
+// applyByRank applies the objects of one wave in the order of their kinds, such as a Namespace before a Deployment.
 func (a *applier) applyByRank(ctx context.Context, items []*item) error {
 	a.followJobs(ctx, batch.Filter(items, a.isAwaited))
 	for _, sameRank := range batch.GroupBy(items, (*item).rank) {
@@ -130,7 +135,8 @@ func (a *applier) applyInParallel(ctx context.Context, items []*item) error {
 // record the result. live is the object as it was read, or nil.
 func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) (step decide.Step, _ error) {
 	var before, after *kube.Object
-	// After a conflict, or another error that may pass, this starts over from a new read.
+	// Other profiles of the run wait for the object meanwhile. This starts over from a new read if someone
+	// else has changed the object, or if something that it needs, such as its namespace, is still to come.
 	err := a.retryWithLock(ctx, it.id, live, a.patienceFor(it), func(current *kube.Object) (err error) {
 		before = current
 		s := a.newSubject(it, current)
@@ -140,8 +146,8 @@ func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) 
 			return err
 		}
 		after, err = a.carryOut(ctx, s, step)
-		// An update is simply tried, since a dry-run would double the requests. If the server refuses it
-		// for an immutable field, nothing has changed, and the next step is to recreate or to refuse.
+		// An update is tried without a dry-run, which would double the requests. If it fails, and internal/ssa
+		// traces that to an immutable field, the next step is to recreate the object or to refuse.
 		if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
 			step = s.decideOnImmutable(immutable)
 			after, err = a.carryOut(ctx, s, step)

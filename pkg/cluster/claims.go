@@ -39,25 +39,25 @@ func (a *applier) writeClaims(ctx context.Context, id manifest.ID, live *kube.Ob
 
 // writeSharedWith writes the list of sharing profiles after the manifest, which sets only the stamp. It
 // keeps what others have changed in the list since the object was read.
-func (w writer) writeSharedWith(ctx context.Context, after *kube.Object) (*kube.Object, error) {
+func (a *applier) writeSharedWith(ctx context.Context, s *subject, after *kube.Object) (*kube.Object, error) {
 	// The list is read as it stands. After an interrupted write it may name the holder, which claimsOf hides.
 	var listed []string
-	if w.live != nil && w.live.GetUID() == after.GetUID() {
-		listed = strings.Split(ssa.Annotation(w.live, manifest.AnnotationSharedWith), ",")
+	if s.live != nil && s.live.GetUID() == after.GetUID() {
+		listed = strings.Split(ssa.Annotation(s.live, manifest.AnnotationSharedWith), ",")
 	}
-	wanted := w.step.Claims.SharedWith
+	wanted := s.claims.SharedWith
 	added := batch.Filter(wanted, func(profile string) bool { return !slices.Contains(listed, profile) })
 	dropped := batch.Filter(listed, func(profile string) bool { return profile != "" && !slices.Contains(wanted, profile) })
 	if len(added)+len(dropped) == 0 {
 		return after, nil
 	}
-	err := w.client.RepeatOn(ctx, w.it.id, after, func(live *kube.Object) (err error) {
+	err := a.client.RepeatOn(ctx, s.it.id, after, func(live *kube.Object) (err error) {
 		if live == nil {
 			return ssa.ErrDeleted
 		}
 		now := claimsOf(live)
 		others := batch.Filter(append(now.SharedWith, added...), func(profile string) bool { return !slices.Contains(dropped, profile) })
-		after, err = w.writeClaims(ctx, w.it.id, live, decide.NewClaims(now.Holder, others))
+		after, err = a.writeClaims(ctx, s.it.id, live, decide.NewClaims(now.Holder, others))
 		return err
 	}, kube.OnConflict)
 	return after, err

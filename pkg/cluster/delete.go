@@ -37,7 +37,7 @@ func (a *applier) delete(ctx context.Context, id manifest.ID, live *kube.Object,
 	dependents metav1.DeletionPropagation,
 ) (lingers bool, reasonKept string, err error) {
 	if kinds.HoldsOthers(id) {
-		defer a.memory.LockContainer(live)()
+		defer a.memory.LockForDeletion(live)()
 		reasonKept = a.reasonInUse(ctx, live, policy)
 		if reasonKept != "" || ctx.Err() != nil {
 			return false, reasonKept, ctx.Err()

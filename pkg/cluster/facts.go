@@ -31,11 +31,13 @@ type subject struct {
 	// no write would keep it. It is in terminating instead.
 	live, terminating *kube.Object
 	facts             decide.Facts
-	// desired is the manifest with all that an apply adds to it.
+	// claims are the profiles that will have the object, and desired is its manifest with all that an apply adds.
+	claims  decide.Claims
 	desired ssa.Desired
-	// comparison and localDiff compare desired with live, which must exist. Each is worked out once.
-	comparison func() ssa.Comparison
-	localDiff  func() ssa.Diff
+	// update pairs desired with live, which must exist, and localDiff is its diff without the server.
+	// Each is worked out once, when it is first needed.
+	update    func() ssa.Update
+	localDiff func() ssa.Diff
 	// immutable is the server's refusal to update the object, if there has been one.
 	immutable error
 }
@@ -46,9 +48,10 @@ func (w *work) newSubject(it *item, live *kube.Object) *subject {
 		s.live, s.terminating = nil, live
 	}
 	s.facts = withLive(w.factsOf(it), s.live)
-	s.desired = w.desired(it, s.facts.ClaimsAfterWrite())
-	s.comparison = sync.OnceValue(func() ssa.Comparison { return s.desired.Compare(s.live) })
-	s.localDiff = sync.OnceValue(func() ssa.Diff { return s.comparison().LocalDiff() })
+	s.claims = s.facts.ClaimsAfterWrite()
+	s.desired = w.desired(it, s.claims)
+	s.update = sync.OnceValue(func() ssa.Update { return s.desired.UpdateOf(s.live) })
+	s.localDiff = sync.OnceValue(func() ssa.Diff { return s.update().LocalDiff() })
 	return s
 }
 
@@ -150,7 +153,7 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 	return ssa.Desired{
 		ID: it.id, Content: it.content, Hash: it.hash, HasUnhashedValues: it.hasUnhashedValues(),
 		Ignored: it.ignored, ConfigDigest: it.configDigest(), RevertEdits: w.manualEditsOf(it) == decide.RevertEdits,
-		Stamp: claims.Holder, NewToProfile: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
+		Holder: claims.Holder, NewToProfile: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
 		// The stamp must not overwrite a hand-over that has happened since the read.

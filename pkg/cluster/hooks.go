@@ -154,8 +154,8 @@ func (p *planner) planHooks(ctx context.Context) error {
 
 // planHook shows the same whether or not an earlier Job is still there, since that can remove itself
 // between Terraform's two plans.
-func (p *planner) planHook(ctx context.Context, it *item, now *kube.Object) error {
-	v := p.newPreview(it, now)
+func (p *planner) planHook(ctx context.Context, it *item, current *kube.Object) error {
+	v := p.newPreview(it, current)
 	step := decide.Object(v.facts)
 	switch {
 	case step.Action == decide.Refuse:

@@ -91,12 +91,12 @@ func (w *work) notePatch(id manifest.ID, edit partial.Edit) {
 }
 
 // endPatch follows the write that adopts an object which the profile used to patch.
-func (w writer) endPatch(ctx context.Context) (*kube.Object, error) {
-	live, err := w.client.Get(ctx, w.it.id)
+func (a *applier) endPatch(ctx context.Context, s *subject, target kube.Target) (*kube.Object, error) {
+	live, err := a.client.Get(ctx, s.it.id)
 	if live == nil {
 		return nil, errors.Join(err, errors.New("it could not be read back after it was applied"))
 	}
-	return w.patch(ctx, w.patchOf(w.it, decide.Step{}), w.target, live)
+	return a.patch(ctx, a.patchOf(s.it, decide.Step{}), target, live)
 }
 
 // undoPatch carries out the Patch of an object whose manifest has left the profile.

@@ -15,9 +15,9 @@ func (v *preview) planPatch(ctx context.Context, step decide.Step) error {
 		v.notes.add(noteReleased, v.it.id.Ref())
 	}
 	patch := v.patchOf(v.it, step)
-	edit, err := v.predictPatch(ctx, patch, v.target, v.live, v.now)
+	edit, err := v.predictPatch(ctx, patch, v.target, v.live, v.current)
 	if err != nil {
-		if _, err := v.putOff(err); err != nil {
+		if _, err := v.deferRefusal(err); err != nil {
 			return err
 		}
 		v.setProvisional(v.it, "the server cannot show its diff yet")

@@ -26,7 +26,7 @@ type Plan struct {
 	Provisional []string
 	// Bequeathed has a line for each object that another profile holds and removes.
 	//
-	// Deprecated: Such an object is handed over without an apply of this profile, or sets Pending.
+	// Deprecated: Use Pending. It is set if such an object needs an apply of this profile.
 	Bequeathed []string
 	// StaleOutputs names the outputs whose value Apply may change.
 	StaleOutputs []string
@@ -41,7 +41,7 @@ type Plan struct {
 // only what a Plan has announced.
 func (c *Cluster) Plan(ctx context.Context, profile Profile, inventory Inventory) (*Plan, error) {
 	if profile.FirstPlan {
-		c.memory.Reach(run.FirstPlan)
+		c.memory.AdvanceTo(run.FirstPlan)
 	}
 	w, err := c.newWork(ctx, profile, inventory)
 	if err != nil {
@@ -83,7 +83,8 @@ type planner struct {
 	mu      sync.Mutex
 	plan    Plan
 	changes map[*item]Change
-	// ownRules holds the rules that this very profile changes, and so only after both of its plans.
+	// ownRules holds the CRDs, webhooks and quotas that this very profile changes. Neither of its two plans
+	// sees those changes.
 	ownRules map[kinds.Rule]bool
 }
 
@@ -92,18 +93,22 @@ func (p *planner) planFromCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Rules go first, because a refusal is not final while its rule changes. Workloads that restart on
-	// change go last, because their digest depends on what becomes of their configuration.
-	round := func(it *item) int {
-		if kinds.RuleOf(it.id, it.content) != "" {
-			return 0
+	// CRDs and quotas go first, because the server's refusal of another object is not final while they
+	// change. Workloads that restart on change go last, because they depend on their configuration.
+	var rules, ordinary, restarting []*item
+	for _, it := range items {
+		switch {
+		case kinds.RuleOf(it.id, it.content) != "":
+			rules = append(rules, it)
+		case len(it.uses) > 0:
+			restarting = append(restarting, it)
+		default:
+			ordinary = append(ordinary, it)
 		}
-		return 1 + min(len(it.uses), 1)
 	}
 	var errs []error
-	for current := range 3 {
-		inRound := batch.Filter(items, func(it *item) bool { return round(it) == current })
-		errs = append(errs, batch.EachWithProgress(p.options.Progress, "Comparing", inRound, func(it *item) error {
+	for _, round := range [][]*item{rules, ordinary, restarting} {
+		errs = append(errs, batch.EachWithProgress(p.options.Progress, "Comparing", round, func(it *item) error {
 			if err := reading.Unreadable[it.id.Key]; err != nil {
 				p.planUnreadable(it, err)
 				return nil
@@ -148,7 +153,7 @@ func (p *planner) listChanges(ctx context.Context) error {
 		if changes {
 			p.plan.Changes = append(p.plan.Changes, change)
 		}
-		p.memory.Planned(it.id.Key, change.Action == Recreate || change.Action == Delete)
+		p.memory.RecordPlan(it.id.Key, change.Action == Recreate || change.Action == Delete)
 	}
 	p.plan.Changes = append(p.plan.Changes, removals...)
 	p.plan.Pending = p.plan.Pending || len(p.plan.Changes) > 0
@@ -173,7 +178,7 @@ func (p *planner) record(it *item, change Change) {
 	}
 }
 
-func (p *planner) changesItself(rule kinds.Rule) bool {
+func (p *planner) changedByProfile(rule kinds.Rule) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.ownRules[rule]

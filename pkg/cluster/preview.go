@@ -19,14 +19,14 @@ import (
 type preview struct {
 	*planner
 	*subject
-	// now is the object as it is at present, or nil.
-	now *kube.Object
+	// current is the object as it is now, or nil. It differs from live only if the run has written it.
+	current *kube.Object
 	// target is for dry-runs. It is nil where the server cannot be asked.
 	target *kube.Target
 }
 
-func (p *planner) newPreview(it *item, now *kube.Object) *preview {
-	v := &preview{planner: p, subject: p.newSubject(it, p.memory.AsFound(it.id.Key, now)), now: now}
+func (p *planner) newPreview(it *item, current *kube.Object) *preview {
+	v := &preview{planner: p, subject: p.newSubject(it, p.memory.AsFound(it.id.Key, current)), current: current}
 	if v.live != nil {
 		it.uid = string(v.live.GetUID())
 	}
@@ -34,8 +34,8 @@ func (p *planner) newPreview(it *item, now *kube.Object) *preview {
 }
 
 // planObject shows the step for one object, and has the server check it.
-func (p *planner) planObject(ctx context.Context, it *item, now *kube.Object) error {
-	v := p.newPreview(it, now)
+func (p *planner) planObject(ctx context.Context, it *item, current *kube.Object) error {
+	v := p.newPreview(it, current)
 	if err := errors.Join(v.findTarget(ctx), v.checkHolder()); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (v *preview) findTarget(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !v.options.NoDryRun:
-		v.target = new(v.targetOf(v.it, r, v.now))
+		v.target = new(v.targetOf(v.it, r, v.current))
 		v.target.DryRun = true
 	}
 	return nil
@@ -97,19 +97,19 @@ func (v *preview) checkCreate(ctx context.Context) error {
 		return nil
 	}
 	err := v.desired.CheckCreate(ctx, *v.target)
-	if v.now != nil && kube.IsInvalid(err) {
-		// The server took that for an update of the object that is to make way.
-		err = v.desired.CheckRecreate(ctx, *v.target, v.now)
+	if v.current != nil && kube.IsInvalid(err) {
+		// The old object still exists, so the server has validated this as an update.
+		err = v.desired.CheckRecreate(ctx, *v.target, v.current)
 	}
 	if err != nil {
-		_, err = v.putOff(err)
+		_, err = v.deferRefusal(err)
 	}
 	return err
 }
 
 // planUpdate tries an update as a dry-run, and then asks for the step again.
 func (v *preview) planUpdate(ctx context.Context) error {
-	sides, err := v.tryUpdate(ctx)
+	diff, err := v.tryUpdate(ctx)
 	step := decide.Object(v.facts)
 	if immutable, ok := errors.AsType[*ssa.ImmutableError](err); ok {
 		step = v.decideOnImmutable(immutable)
@@ -119,22 +119,22 @@ func (v *preview) planUpdate(ctx context.Context) error {
 	if step.Action == decide.Refuse {
 		return v.refusal(step.Reason)
 	}
-	if sides, err = v.withEndOfPatch(sides); err != nil {
+	if diff, err = v.withEndOfPatch(diff); err != nil {
 		return err
 	}
-	if !sides.IsEmpty() || v.immutable != nil {
-		change := v.changeOfLive(step, sides)
-		change.withoutDrift = v.comparison().WithoutDrift(sides)
+	if !diff.IsEmpty() || v.immutable != nil {
+		change := v.changeOfLive(step, diff)
+		change.withoutDrift = v.update().WithoutDrift(diff)
 		v.record(v.it, change)
 	}
-	v.noteClaims(!sides.IsEmpty())
+	v.noteClaims(!diff.IsEmpty())
 	switch {
 	case v.changedByOthers(kinds.DefaultsRule(v.it.id)):
 		v.setProvisional(v.it, "another profile changes the defaults in its CRD")
 	case v.target != nil && v.changedByOthers(kinds.MutationRule(v.target.Resource.Resource), kinds.MutationRule("*")):
 		v.setProvisional(v.it, "another profile changes a webhook that may rewrite it")
-	case v.it.recorded == nil && v.facts.Live.Claims.Holder != "" && !v.options.NoDryRun && (step.Action == decide.Recreate || !sides.Equal(v.localDiff())):
-		// The second plan would then have only the local comparison.
+	case v.it.recorded == nil && v.facts.Live.Claims.Holder != "" && !v.options.NoDryRun && (step.Action == decide.Recreate || !diff.Equal(v.localDiff())):
+		// If its holder deletes it first, the second plan cannot dry-run an update, and its diff could differ.
 		v.setProvisional(v.it, "another profile has it, and may delete it first")
 	}
 	return nil
@@ -144,7 +144,7 @@ func (v *preview) planUpdate(ctx context.Context) error {
 // notes in the facts that the update is unchecked.
 func (v *preview) tryUpdate(ctx context.Context) (ssa.Diff, error) {
 	// If another profile has deleted the object since the first plan, this plan must repeat that one.
-	deleted := v.now == nil || v.now.GetUID() != v.live.GetUID()
+	deleted := v.current == nil || v.current.GetUID() != v.live.GetUID()
 	if deleted || v.target == nil {
 		if !deleted || v.options.NoDryRun {
 			v.facts.Comparison = decide.Unchecked
@@ -153,14 +153,14 @@ func (v *preview) tryUpdate(ctx context.Context) (ssa.Diff, error) {
 	}
 	var predicted ssa.Prediction
 	err := kube.Repeat(ctx, func() (err error) {
-		predicted, err = v.comparison().OnServer(ctx, *v.target)
+		predicted, err = v.update().DryRun(ctx, *v.target)
 		return err
 	}, v.dryRunPatience)
 	if err == nil {
-		return v.comparison().Diff(predicted), nil
+		return v.update().Diff(predicted), nil
 	}
 	v.facts.Comparison = decide.Unchecked
-	sameInSecondPlan, err := v.putOff(err)
+	sameInSecondPlan, err := v.deferRefusal(err)
 	if err == nil && !sameInSecondPlan && (!v.localDiff().IsEmpty() || v.facts.Changed()) {
 		v.setProvisional(v.it, "the server cannot show its diff yet")
 	}
@@ -168,16 +168,16 @@ func (v *preview) tryUpdate(ctx context.Context) (ssa.Diff, error) {
 }
 
 // changeOfLive is changeOf for an object that exists, and so may have drifted.
-func (v *preview) changeOfLive(step decide.Step, sides ssa.Diff) Change {
-	change := changeOf(v.it, step, sides)
+func (v *preview) changeOfLive(step decide.Step, diff ssa.Diff) Change {
+	change := changeOf(v.it, step, diff)
 	change.drift = !v.facts.Changed() && !v.it.hashIsPartial()
 	return change
 }
 
-// putOff turns the failure of a dry-run into a warning if something that is yet to be applied could
-// cure it. Otherwise it returns the error. sameInSecondPlan says that this very profile brings the
-// cure, so that the second plan will fail in the same way.
-func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
+// deferRefusal turns the failure of a dry-run into a warning if it may be due to something that is yet to
+// be applied. Otherwise it returns the error. sameInSecondPlan says that this very profile applies
+// that thing, so that the dry-run will fail in the second plan too.
+func (v *preview) deferRefusal(err error) (sameInSecondPlan bool, _ error) {
 	id := v.it.id
 	switch {
 	case kube.LacksNamespace(err, id), kube.IsNamespaceTerminating(err):
@@ -188,7 +188,7 @@ func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
 		v.notes.add(noteUnchecked, line)
 		return false, nil
 	case kube.LacksDependency(err, id), kube.IsWebhookDown(err):
-		v.notes.add(noteUnchecked, v.it.wrap(v.now, err).Error())
+		v.notes.add(noteUnchecked, v.it.wrap(v.current, err).Error())
 		return false, nil
 	case kube.IsAllocated(err) && len(v.removed) > 0:
 		return false, kube.WithRemedy(err, "if an object that leaves the profile holds it, remove that in an apply of its own, since pruning comes last")
@@ -199,14 +199,14 @@ func (v *preview) putOff(err error) (sameInSecondPlan bool, _ error) {
 	if !v.memory.IsChanging(rule) {
 		return false, err
 	}
-	v.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", v.it.wrap(v.now, err), rule))
-	return v.changesItself(rule), nil
+	v.notes.add(noteUnchecked, fmt.Sprintf("%s; this apply changes %s", v.it.wrap(v.current, err), rule))
+	return v.changedByProfile(rule), nil
 }
 
 // changedByOthers reports whether another profile changes one of some rules between this profile's two
 // plans. Only the first plan asks, since the second may know of more.
 func (p *planner) changedByOthers(rules ...kinds.Rule) bool {
 	return p.memory.Phase() == run.FirstPlan && slices.ContainsFunc(rules, func(rule kinds.Rule) bool {
-		return p.memory.IsChanging(rule) && !p.changesItself(rule)
+		return p.memory.IsChanging(rule) && !p.changedByProfile(rule)
 	})
 }

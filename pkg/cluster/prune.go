@@ -38,12 +38,12 @@ func (a *applier) prune(ctx context.Context) error {
 		}
 	}
 	slices.SortStableFunc(toRead, func(x, y decide.Entry) int { return pruneRank(y).Compare(pruneRank(x)) })
-	declared := map[string]bool{}
+	keptUIDs := map[string]bool{}
 	for _, it := range a.items {
-		declared[a.journal.entries[it.id.Key].UID] = true
+		keptUIDs[a.journal.entries[it.id.Key].UID] = true
 	}
 	for _, group := range batch.GroupBy(toRead, pruneRank) {
-		if err := a.pruneGroup(ctx, group, declared); err != nil {
+		if err := a.pruneGroup(ctx, group, keptUIDs); err != nil {
 			return err
 		}
 	}
@@ -63,8 +63,8 @@ func pruneRank(e decide.Entry) manifest.Rank {
 	return manifest.RankOf(e.ID.Key, e.Wave)
 }
 
-// pruneGroup removes the objects of one rank in parallel. declared holds the UIDs of the objects that stay.
-func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared map[string]bool) error {
+// pruneGroup removes the objects of one rank in parallel. keptUIDs has the objects that are still declared.
+func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, keptUIDs map[string]bool) error {
 	lives, err := a.client.ReadAll(ctx, entryIDs(group))
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 		secret := false
 		err := a.retryWithLock(ctx, e.ID, lives[e.ID.Key], patienceForRemoval(e.ID), func(live *kube.Object) error {
 			secret = secret || isMasked(live)
-			lingers, err := a.decideAndRemove(ctx, e, live, declared)
+			lingers, err := a.decideAndRemove(ctx, e, live, keptUIDs)
 			if lingers {
 				mu.Lock()
 				defer mu.Unlock()
@@ -85,6 +85,7 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 		})
 		return kube.About(e.ID.Ref(), secret, err)
 	})
+	// AwaitGone takes the objects out of the map as they go.
 	awaited := slices.Collect(maps.Keys(lingering))
 	err = errors.Join(err, a.client.AwaitGone(ctx, lingering))
 	for _, id := range awaited {
@@ -97,10 +98,10 @@ func (a *applier) pruneGroup(ctx context.Context, group []decide.Entry, declared
 
 // decideAndRemove asks for the step of an object that has left the profile, and carries it out.
 // lingers reports that the object has been deleted but is not gone yet.
-func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kube.Object, declared map[string]bool) (lingers bool, err error) {
+func (a *applier) decideAndRemove(ctx context.Context, e decide.Entry, live *kube.Object, keptUIDs map[string]bool) (lingers bool, err error) {
 	facts := withLive(a.factsOfEntry(e.ID, &e), live)
 	if live != nil {
-		facts.Live.StillDeclared = declared[facts.Live.UID]
+		facts.Live.StillDeclared = keptUIDs[facts.Live.UID]
 	}
 	step := decide.Object(facts)
 	reasonKept := step.Reason

@@ -57,7 +57,7 @@ func (c *Cluster) Refresh(ctx context.Context, inventory Inventory) (Inventory, 
 // RefreshSharing is the part of Refresh that needs no request. It notes which objects the profiles
 // that this Cluster has refreshed or planned so far want too, so that Apply leaves those to them.
 func (c *Cluster) RefreshSharing(inventory Inventory) Inventory {
-	c.memory.Reach(run.FirstPlan)
+	c.memory.AdvanceTo(run.FirstPlan)
 	inventory.entries = slices.Clone(inventory.entries)
 	for i, e := range inventory.entries {
 		if !e.IsOurs() {

@@ -178,16 +178,16 @@ func (w *work) differs(ctx context.Context, it *item, content map[string]any, li
 		// It is not known yet, and changes only along with another object.
 		desired.ConfigDigest = tree.String(live.Object, append(manifest.PodTemplate(it.id), "metadata", "annotations", manifest.AnnotationConfigDigest)...)
 	}
-	c := desired.Compare(live)
-	if differs := !c.LocalDiff().IsEmpty(); !differs || w.options.NoDryRun {
+	update := desired.UpdateOf(live)
+	if differs := !update.LocalDiff().IsEmpty(); !differs || w.options.NoDryRun {
 		return differs
 	}
 	r, err := w.client.Resource(ctx, it.id)
 	if err != nil {
 		return true
 	}
-	predicted, err := c.OnServer(ctx, w.targetOf(it, r, live).AsDryRun())
-	return err != nil || !c.Diff(predicted).IsEmpty()
+	predicted, err := update.DryRun(ctx, w.targetOf(it, r, live).AsDryRun())
+	return err != nil || !update.Diff(predicted).IsEmpty()
 }
 
 func (w *work) noteDeleteHooks() {

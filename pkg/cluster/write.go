@@ -23,130 +23,123 @@ func (a *applier) carryOut(ctx context.Context, s *subject, step decide.Step) (*
 	if err != nil {
 		return nil, err
 	}
-	w := writer{applier: a, subject: s, step: step, target: a.targetOf(s.it, resource, s.live)}
+	target := a.targetOf(s.it, resource, s.live)
 	switch step.Action {
 	case decide.Create, decide.Update, decide.Adopt, decide.Recreate, decide.Rerun:
-		return w.writeManifest(ctx)
+		return a.writeManifest(ctx, s, target, step.Action)
 	case decide.Share:
 		return a.writeClaims(ctx, s.it.id, s.live, step.Claims)
 	case decide.Patch:
-		return a.patch(ctx, a.patchOf(s.it, step), w.target, s.live)
+		return a.patch(ctx, a.patchOf(s.it, step), target, s.live)
 	case decide.Await:
 		return nil, errAwaited
 	case decide.Delete:
-		return w.deleteAbsent(ctx)
+		return a.deleteAbsent(ctx, s)
 	case decide.Refuse:
 		return nil, s.refusal(step.Reason)
 	}
 	return nil, fmt.Errorf("%q is not a step for a declared object", step.Action)
 }
 
-// writer carries out one step.
-type writer struct {
-	*applier
-	*subject
-	step   decide.Step
-	target kube.Target
-}
-
 // writeManifest carries out the steps that send the whole manifest.
-func (w writer) writeManifest(ctx context.Context) (after *kube.Object, err error) {
-	if w.terminating != nil {
-		if err := w.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{w.it.id: w.terminating}); err != nil {
+func (a *applier) writeManifest(ctx context.Context, s *subject, target kube.Target, action decide.Action) (after *kube.Object, err error) {
+	if s.terminating != nil {
+		if err := a.client.AwaitGone(ctx, map[manifest.ID]*kube.Object{s.it.id: s.terminating}); err != nil {
 			return nil, err
 		}
 	}
-	w.beforeWrite()
-	defer w.memory.ProtectContainers(w.it.id.Key)()
-	switch w.step.Action {
+	a.beforeWrite(s)
+	// No other profile of the run may find the object's Namespace or CRD empty meanwhile, and delete it.
+	defer a.memory.ProtectNamespaceAndCRD(s.it.id.Key)()
+	switch action {
 	case decide.Update, decide.Adopt:
-		after, err = w.comparison().Update(ctx, w.target)
+		after, err = s.update().Apply(ctx, target)
 	case decide.Create:
-		after, err = w.create(ctx)
+		after, err = a.create(ctx, s, target)
 	case decide.Recreate:
-		after, err = w.recreate(ctx)
+		after, err = a.recreate(ctx, s, target)
 	case decide.Rerun:
-		after, err = w.rerun(ctx)
+		after, err = a.rerun(ctx, s, target)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return w.afterWrite(ctx, after)
+	return a.afterWrite(ctx, s, target, after)
 }
 
 // beforeWrite notes how the object was. Other profiles' plans need that, and so does an apply that fails.
-func (w writer) beforeWrite() {
-	w.memory.BeforeWrite(w.it.id.Key, w.live)
-	if w.live == nil && kinds.IsCRD(w.it.id) {
-		w.memory.BeforeNewKind(kinds.DefinedBy(w.it.content))
+func (a *applier) beforeWrite(s *subject) {
+	a.memory.BeforeWrite(s.it.id.Key, s.live)
+	if s.live == nil && kinds.IsCRD(s.it.id) {
+		a.memory.BeforeNewKind(kinds.DefinedBy(s.it.content))
 	}
-	if earlier := claimsOf(w.live); w.it.recorded == nil && earlier.Holder != "" && earlier.Holder != w.step.Claims.Holder {
-		w.journal.recordTaken(w.it.id, earlier)
+	if earlier := claimsOf(s.live); s.it.recorded == nil && earlier.Holder != "" && earlier.Holder != s.claims.Holder {
+		a.journal.recordTaken(s.it.id, earlier)
 	}
 }
 
 // afterWrite does what a few objects need besides their manifest.
-func (w writer) afterWrite(ctx context.Context, after *kube.Object) (*kube.Object, error) {
+func (a *applier) afterWrite(ctx context.Context, s *subject, target kube.Target, after *kube.Object) (*kube.Object, error) {
 	// If this has changed a CRD or a quota, the server may judge other objects by the old one for a moment.
-	if w.live == nil || after.GetGeneration() == 0 || after.GetGeneration() != w.live.GetGeneration() {
-		w.memory.RecordChanged(kinds.RulesChanged(w.it.id, w.it.content, nil, nil)...)
+	if s.live == nil || after.GetGeneration() == 0 || after.GetGeneration() != s.live.GetGeneration() {
+		a.memory.RecordChanged(kinds.RulesChanged(s.it.id, s.it.content, nil, nil)...)
 	}
-	after, err := w.writeSharedWith(ctx, after)
-	if err == nil && w.it.wasPatched {
-		return w.endPatch(ctx)
+	after, err := a.writeSharedWith(ctx, s, after)
+	if err == nil && s.it.wasPatched {
+		return a.endPatch(ctx, s, target)
 	}
 	return after, err
 }
 
 // create does not look for the namespace first. That saves requests, and a user whose namespaces
 // exist needs no right to read them.
-func (w writer) create(ctx context.Context) (*kube.Object, error) {
-	created, err := w.desired.Create(ctx, w.target)
-	if !kube.LacksNamespace(err, w.it.id) {
+func (a *applier) create(ctx context.Context, s *subject, target kube.Target) (*kube.Object, error) {
+	created, err := s.desired.Create(ctx, target)
+	if !kube.LacksNamespace(err, s.it.id) {
 		return created, err
 	}
-	if err := w.createNamespace(ctx, w.it.id.Namespace); err != nil {
+	if err := a.createNamespace(ctx, s.it.id.Namespace); err != nil {
 		return nil, err
 	}
-	return w.desired.Create(ctx, w.target)
+	return s.desired.Create(ctx, target)
 }
 
-func (w writer) recreate(ctx context.Context) (*kube.Object, error) {
-	reasonKept, err := w.deleteAndWait(ctx, w.it, w.live, kinds.RecreationPolicy(w.live))
+func (a *applier) recreate(ctx context.Context, s *subject, target kube.Target) (*kube.Object, error) {
+	reasonKept, err := a.deleteAndWait(ctx, s.it, s.live, kinds.RecreationPolicy(s.live))
 	if err != nil {
 		return nil, err
 	}
 	if reasonKept != "" {
-		return nil, w.refusal("it was not recreated, since " + reasonKept)
+		return nil, s.refusal("it was not recreated, since " + reasonKept)
 	}
-	created, err := w.desired.Replace(ctx, w.target, w.live, w.patienceFor(w.it))
+	created, err := s.desired.Replace(ctx, target, s.live, a.patienceFor(s.it))
 	if err != nil {
 		// Only the text is passed on: if the error were retried, the object would be deleted again.
-		return nil, errors.New(kube.Explain(err, w.it.isMasked(w.live)))
+		return nil, errors.New(kube.Explain(err, s.it.isMasked(s.live)))
 	}
 	return created, nil
 }
 
 // rerun starts a Job that removes itself, whose earlier run may still be there.
-func (w writer) rerun(ctx context.Context) (*kube.Object, error) {
+func (a *applier) rerun(ctx context.Context, s *subject, target kube.Target) (*kube.Object, error) {
 	switch {
-	case w.live == nil:
-		return w.create(ctx)
-	case w.facts.Live.Hash == w.it.hash: // An earlier attempt has started it.
-		return w.comparison().Update(ctx, w.target)
+	case s.live == nil:
+		return a.create(ctx, s, target)
+	case s.facts.Live.Hash == s.it.hash: // An earlier attempt has started it.
+		return s.update().Apply(ctx, target)
 	}
-	if err := w.desired.CheckRecreate(ctx, w.target, w.live); err != nil {
+	if err := s.desired.CheckRecreate(ctx, target, s.live); err != nil {
 		return nil, err
 	}
-	return w.recreate(ctx)
+	return a.recreate(ctx, s, target)
 }
 
 // deleteAbsent deletes an object whose mode is absent. It returns the object if that has to stay.
-func (w writer) deleteAbsent(ctx context.Context) (*kube.Object, error) {
-	reasonKept, err := w.deleteAndWait(ctx, w.it, w.live, metav1.DeletePropagationBackground)
+func (a *applier) deleteAbsent(ctx context.Context, s *subject) (*kube.Object, error) {
+	reasonKept, err := a.deleteAndWait(ctx, s.it, s.live, metav1.DeletePropagationBackground)
 	if reasonKept != "" {
-		w.notes.add(noteSpared, w.it.id.Ref()+": "+reasonKept)
-		return w.live, err
+		a.notes.add(noteSpared, s.it.id.Ref()+": "+reasonKept)
+		return s.live, err
 	}
 	return nil, err
 }
