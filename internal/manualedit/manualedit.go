@@ -106,6 +106,7 @@ func isBookkeeping(path fieldpath.Path) bool {
 var bookkeeping = []string{
 	"kubectl.kubernetes.io/restartedAt", "kubernetes.io/change-cause", "deployment.kubernetes.io/revision", manifest.AnnotationLastApplied,
 	manifest.AnnotationProfile, manifest.AnnotationHash, manifest.AnnotationSensitive, manifest.AnnotationConfigDigest,
+	manifest.AnnotationSharedWith, manifest.AnnotationRelease, manifest.AnnotationPatched, manifest.AnnotationGenerated,
 }
 
 func fieldName(element fieldpath.PathElement) string {

@@ -36,14 +36,17 @@ func TestFind(t *testing.T) {
 		// want lists the edits, and reverted the fields that go with them.
 		want, reverted string
 	}{
-		"a field":                    {manager: "kubectl-edit", owned: command, want: "containers[name=app].command", reverted: command},
-		"a whole item":               {manager: "kubectl-patch", owned: sidecar, want: "containers[name=debug]", reverted: sidecar},
-		"a struct":                   {manager: "kubectl", owned: probe, want: "probe.path probe.port", reverted: probe},
-		"a finalizer":                {manager: "kubectl-edit", owned: `f:finalizers: {'v:"a"': {}}`, want: "finalizers", reverted: `f:finalizers: {'v:"a"': {}}`},
-		"a controller":               {manager: "kube-controller-manager", owned: command},
-		"kubectl scale":              {manager: "kubectl/scale", owned: "f:replicas: {}"},
-		"rollout restart":            {manager: "kubectl-rollout", owned: "f:annotations: {.: {}, " + restarted + "}"},
-		"rollout pause":              {manager: "kubectl-rollout", owned: "f:paused: {}, f:annotations: {" + restarted + "}", want: "paused", reverted: "f:paused: {}"},
+		"a field":         {manager: "kubectl-edit", owned: command, want: "containers[name=app].command", reverted: command},
+		"a whole item":    {manager: "kubectl-patch", owned: sidecar, want: "containers[name=debug]", reverted: sidecar},
+		"a struct":        {manager: "kubectl", owned: probe, want: "probe.path probe.port", reverted: probe},
+		"a finalizer":     {manager: "kubectl-edit", owned: `f:finalizers: {'v:"a"': {}}`, want: "finalizers", reverted: `f:finalizers: {'v:"a"': {}}`},
+		"a controller":    {manager: "kube-controller-manager", owned: command},
+		"kubectl scale":   {manager: "kubectl/scale", owned: "f:replicas: {}"},
+		"rollout restart": {manager: "kubectl-rollout", owned: "f:annotations: {.: {}, " + restarted + "}"},
+		"rollout pause":   {manager: "kubectl-rollout", owned: "f:paused: {}, f:annotations: {" + restarted + "}", want: "paused", reverted: "f:paused: {}"},
+		"our records, after kubectl replace": {
+			manager: "kubectl-replace", owned: "f:annotations: {f:kubeapply/shared-with: {}, f:kubeapply/release: {}, f:kubeapply/patched: {}, f:kubeapply/generated: {}}",
+		},
 		"shared with a controller":   {manager: "kubectl", owned: command, others: command},
 		"declared":                   {manager: "kubectl-set", owned: command, declared: command},
 		"a map that others now fill": {manager: "kubectl-label", owned: "f:labels: {}", others: "f:labels: {f:a: {}}"},
