@@ -16,7 +16,7 @@ import (
 // side is OLD or NEW.
 type side struct {
 	objects map[manifest.Key]namedObject
-	// texts holds the files that are no manifests, by relative path.
+	// texts holds the files that are not manifests, by relative path.
 	texts map[string]string
 	// secrets is worked out on first use, since most comparisons have no text that differs.
 	secrets func() secrets
@@ -30,8 +30,8 @@ type namedObject struct {
 var (
 	// kubectlName is what `kubectl diff` calls a file: [group.]version.Kind.namespace.name.
 	kubectlName = regexp.MustCompile(`(^|\.)v\d[a-z0-9]*\.[A-Z]\w*\.[-a-z0-9]*\.`)
-	// typeKeys marks a file that does not parse as one that was meant to.
-	typeKeys      = regexp.MustCompile(`(?m)(^|[{,\r])\s*["']?apiVersion["']?\s*:`)
+	// apiVersionKey shows that a file which does not parse was meant to be a manifest.
+	apiVersionKey = regexp.MustCompile(`(?m)(^|[{,\r])\s*["']?apiVersion["']?\s*:`)
 	kustomization = regexp.MustCompile(`(?i)^kustomization(\.ya?ml)?$`)
 	// kubectl writes one of these for an object that is absent.
 	absent = regexp.MustCompile(`^\s*(null|\{\})?\s*$`)
@@ -78,12 +78,12 @@ func (a *app) read(root string, isFile bool) (side, error) {
 	return s, errors.Join(errs...)
 }
 
-// isManifest tells a manifest, in which a mistake is an error, from somebody's configuration, which
-// is compared as text.
+// isManifest tells a manifest from any other YAML or JSON file. A mistake in a manifest is an error,
+// while other files are compared as text.
 func isManifest(text []byte) bool {
 	for doc, err := range yamldoc.Documents(text) {
 		if err != nil {
-			return err.OverLimit || typeKeys.Match(text)
+			return err.OverLimit || apiVersionKey.Match(text)
 		}
 		content, _ := doc.Value.(map[string]any)
 		if content["kind"] != nil && content["apiVersion"] != nil && (tree.Get(content, "metadata", "name") != nil || content["items"] != nil) {

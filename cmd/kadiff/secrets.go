@@ -13,12 +13,13 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// secrets is what shows that a text feeds a Secret. kadiff runs no template, so it can only infer that.
+// secrets holds the signs that a file's text ends up in a Secret. kadiff runs no template, so it has to
+// infer that.
 type secrets struct {
 	// values is the data of the Secrets.
 	values []string
-	// makers are the templates and kustomizations that may make one.
-	makers []string
+	// generators are the texts of the templates and kustomizations that may make a Secret.
+	generators []string
 }
 
 func findSecrets(objects []*manifest.Object, generators []string) (s secrets) {
@@ -33,7 +34,7 @@ func findSecrets(objects []*manifest.Object, generators []string) (s secrets) {
 	}
 	for _, text := range generators {
 		if manifest.MayHoldSecret([]byte(text)) {
-			s.makers = append(s.makers, text)
+			s.generators = append(s.generators, text)
 		}
 	}
 	return s
@@ -42,14 +43,15 @@ func findSecrets(objects []*manifest.Object, generators []string) (s secrets) {
 // setting matches the value in a line of YAML, JSON, INI or the like, unless it is short.
 var setting = regexp.MustCompile(`(?m)[:=] *["']?([^"'\s]{6,}?)["']?,?$`)
 
-// covers reports whether a maker names a file or its folder, or a Secret has its text or a value in it.
+// covers reports whether a file may be secret: a generator names it or its folder, or a Secret holds
+// its text or one of its values.
 func (s secrets) covers(name, text string) bool {
 	parts := []string{strings.TrimSpace(text)}
 	for _, match := range setting.FindAllStringSubmatch(text, -1) {
 		parts = append(parts, match[1])
 	}
 	names := []string{path.Base(name), path.Base(expand.OutputPath(name)), path.Base(path.Dir(name)) + `"`}
-	return anyContains(s.makers, names) || anyContains(s.values, parts)
+	return anyContains(s.generators, names) || anyContains(s.values, parts)
 }
 
 func anyContains(texts, parts []string) bool {

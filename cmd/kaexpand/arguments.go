@@ -29,7 +29,8 @@ func (a *app) clusterFields() []clusterField {
 	}
 }
 
-// arguments puts the command line over what Terraform has, if that is asked for.
+// arguments returns the profile that the command line describes. With --from-terraform, it starts from
+// Terraform's arguments, and the flags win over them.
 func (a *app) arguments(args []string) (arguments profile.Arguments, err error) {
 	if a.terraformFile != "" {
 		if arguments, err = a.fromTerraform(); err != nil {
@@ -39,7 +40,7 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	if len(args) > 0 {
 		arguments.Source = args[0]
 	}
-	if arguments.Chart, err = a.chartOver(arguments.Chart); err != nil {
+	if arguments.Chart, err = a.withChartFlags(arguments.Chart); err != nil {
 		return arguments, err
 	}
 	if arguments.Source == "" && arguments.Manifests == nil && arguments.Chart == nil {
@@ -50,7 +51,7 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	arguments.Exclude = append(arguments.Exclude, a.exclude...)
 	arguments.TemplatePaths = append(arguments.TemplatePaths, a.templatePaths...)
 	arguments.Namespace = a.namespace
-	if arguments.Overlay, err = a.overlay.over(arguments.Overlay); err != nil {
+	if arguments.Overlay, err = a.overlay.addTo(arguments.Overlay); err != nil {
 		return arguments, err
 	}
 
@@ -73,6 +74,9 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 		return arguments, err
 	}
 	typed, err := splitPairs("--json-parameter", a.jsonParameters)
+	if err != nil {
+		return arguments, err
+	}
 	// Beside a chart, Terraform's parameters are still apart from its values. A flag replaces one.
 	arguments.Set = slices.DeleteFunc(arguments.Set, func(set profile.Text) bool {
 		_, isPlain := plain[set.Name]
@@ -86,7 +90,7 @@ func (a *app) arguments(args []string) (arguments profile.Arguments, err error) 
 	for _, name := range slices.Sorted(maps.Keys(typed)) {
 		arguments.Set = append(arguments.Set, profile.Text{Name: name, Value: typed[name]})
 	}
-	return arguments, err
+	return arguments, nil
 }
 
 func splitPairs(flag string, pairs []string) (map[string]string, error) {

@@ -29,11 +29,11 @@ func (f *chartFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.SkipHooks, "skip-hooks", false, "leave out the chart's hooks")
 }
 
-// chartOver puts the flags over the chart that Terraform has, which may be nil.
-func (a *app) chartOver(theirs *profile.Chart) (*profile.Chart, error) {
+// withChartFlags returns the chart that --from-terraform has found, which may be nil, with the flags applied.
+func (a *app) withChartFlags(found *profile.Chart) (*profile.Chart, error) {
 	var args chart.Arguments
-	if theirs != nil {
-		args = theirs.Arguments
+	if found != nil {
+		args = found.Arguments
 	}
 	f, given := a.chart, a.command.Flags().Changed
 	if f.Name != "" && f.Repository == "" && f.Name != args.Name {
@@ -52,7 +52,7 @@ func (a *app) chartOver(theirs *profile.Chart) (*profile.Chart, error) {
 	if args.Name != "" {
 		return &profile.Chart{Arguments: args, Target: release.Target{Namespace: a.namespace, Version: a.cluster.Version}}, nil
 	}
-	if theirs != nil {
+	if found != nil {
 		return nil, errors.New("the chart's name is not known yet; give it as --chart")
 	}
 	for _, name := range []string{"repository", "chart-version", "release", "api-version", "skip-crds", "skip-hooks"} {
@@ -77,9 +77,9 @@ func (a *app) connectChart(ctx context.Context, c *profile.Chart) error {
 	return err
 }
 
-// declared returns the profile as it is written out and validated: with the chart's hooks, and with
+// asDeclared returns the profile as it is written out and validated: with the chart's hooks, and with
 // constant stand-ins instead of any value that was generated or looked up.
-func declared(loaded *profile.Profile) *profile.Profile {
+func asDeclared(loaded *profile.Profile) *profile.Profile {
 	if loaded.Release == nil {
 		return loaded
 	}

@@ -155,7 +155,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 		}
 	}
 
-	shown := declared(loaded)
+	shown := asDeclared(loaded)
 	if a.validation.on {
 		if err := a.validate(ctx, arguments, shown, &downloads); err != nil {
 			return err

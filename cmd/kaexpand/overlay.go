@@ -28,8 +28,8 @@ func (f *overlayFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.labels, "label", nil, "add a label to each object, as `KEY=VALUE`; repeats")
 }
 
-// over returns an overlay with the flags added. Their patches go last, and their keys win.
-func (f *overlayFlags) over(spec overlay.Spec) (overlay.Spec, error) {
+// addTo returns an overlay with the flags added. Their patches go last, and their keys win.
+func (f *overlayFlags) addTo(spec overlay.Spec) (overlay.Spec, error) {
 	for _, name := range f.patchFiles {
 		text, err := paths.ReadFile(name)
 		if err != nil {

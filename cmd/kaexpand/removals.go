@@ -10,7 +10,7 @@ import (
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
 
-// showRemovals tells of the objects that Terraform's profile has and the expansion has not. It
+// showRemovals shows the objects that are in Terraform's state but no longer in the expansion. It
 // returns how many it has printed as part of the diff.
 func (a *app) showRemovals(ctx context.Context, wanted cluster.Profile) (int, error) {
 	removals, err := a.removals(ctx, wanted)
@@ -39,7 +39,7 @@ func (a *app) removals(ctx context.Context, wanted cluster.Profile) ([]cluster.C
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a.terraformFile, err)
 	}
-	// A connection of its own keeps this plan from being taken for that of a second profile.
+	// With the connection of the first plan, the engine would take this one for that of a second profile.
 	target, err := a.connect(cluster.Options{NoDeletes: a.terraform.NoDeletes})
 	if err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func (s *Status) Progress(step string, done, total int) {
 	}
 }
 
-// Done takes the progress line away, as must happen before anything goes to standard output.
+// Done takes the progress line away, and must be called before anything goes to standard output.
 func (s *Status) Done() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

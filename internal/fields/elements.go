@@ -1,6 +1,7 @@
 // Package fields works with the field sets of server-side apply, without a schema. A set names the
 // items of a list by their keys and stops at what is atomic, so the sets in an object's
-// managedFields tell enough of its shape.
+// managedFields tell enough of its shape. A parameter called shape is such a set, and is used only to
+// learn which lists have keys and which values are atomic.
 package fields
 
 import (
@@ -54,7 +55,8 @@ type element struct {
 	value any
 }
 
-// in returns what a set holds under the element: nil children mean a leaf, or nothing at all.
+// in returns what a set holds under the element, and whether it has the element at all. children is
+// nil for a leaf.
 func (e element) in(set *Set) (children *Set, present bool) {
 	if set == nil {
 		return nil, false
@@ -139,6 +141,7 @@ func keyFields(known []fieldpath.PathElement) []string {
 	return slices.Compact(keys)
 }
 
+// itemName returns what a set calls an item of a list: its keys or, if the list has none, its value.
 func itemName(item any, keys []string, known []fieldpath.PathElement) fieldpath.PathElement {
 	if len(keys) == 0 {
 		whole := value.NewValueInterface(item)

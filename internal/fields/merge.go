@@ -15,10 +15,10 @@ import (
 type Merger struct {
 	// Wanted is the manifest's fields, and Owned those that its manager has in the live object.
 	Wanted, Owned *Set
-	// Unchanged says that this manifest was the last one applied. A write by anyone else takes a
-	// field from its owner, so each field in Owned is then as the server made it from the manifest.
+	// Unchanged says that this manifest was the last one applied. Whoever else changes a field becomes
+	// its owner, so each field in Owned then still has the value that the server stored for the manifest.
 	Unchanged bool
-	// Quantities says that the server rewrites those of this kind, such as 0.5 to 500m.
+	// Quantities says that the server rewrites the quantities in this kind of object, such as 0.5 to 500m.
 	Quantities bool
 }
 

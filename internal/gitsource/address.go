@@ -79,7 +79,7 @@ func (a address) scrub(text string) string {
 		for part := range strings.SplitSeq(match[len("://"):len(match)-1], ":") {
 			decoded, _ := url.PathUnescape(part)
 			for _, form := range []string{part, decoded} {
-				// Anything shorter is no secret, and would blank out parts of words.
+				// Anything shorter is not a secret, and would blank out parts of ordinary words.
 				if len(form) > 3 {
 					text = strings.ReplaceAll(text, form, "***")
 				}

@@ -29,8 +29,8 @@ type Patch struct {
 	Content map[string]any
 	// Profile is the profile's ID. With "", nothing is undone and nothing is taken over.
 	Profile string
-	// TakeOver makes the profile answerable for fields that another has already set to the same
-	// value. The other is usually an earlier attempt to create this profile.
+	// TakeOver makes this profile the one that undoes fields which another has already set to the
+	// same value. The other is usually an earlier attempt to create this profile.
 	TakeOver bool
 	// Keep says that the profile is about to own the object. The fields in Content are then neither
 	// written nor undone, and leave the record.
@@ -132,7 +132,8 @@ func (e *editor) shape() *fields.Set {
 	return e.ours.Union(e.theirs).Union(e.previewed).Union(recorded)
 }
 
-// forgetIfRecreated drops what a copied record says of fields that the new object has from its owner.
+// forgetIfRecreated handles a record that was copied to a recreated object. It keeps only the fields
+// that still have their patched values, since the object's owner has set the others anew.
 func (e *editor) forgetIfRecreated() {
 	if uid := tree.String(e.live, "metadata", "uid"); uid != e.record.UID {
 		e.record.UID = uid

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/fields"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/tree"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -13,13 +14,13 @@ import (
 // backwards, so that removed items return to their places.
 func (e *editor) undoDropped() {
 	before := len(e.record.Fields)
-	built := slices.DeleteFunc(slices.Clone(e.record.Added), func(p path) bool { return !e.isBuiltOn(p.Path) })
+	staying := batch.Filter(e.record.Added, func(p path) bool { return e.mustStayWhole(p.Path) })
 	for i, f := range slices.Backward(slices.Clone(e.record.Fields)) {
 		isSet := slices.ContainsFunc(e.settings, func(s setting) bool { return s.path.Equals(f.Path.Path) })
 		switch {
 		case e.patch.Profile == "" || f.Profile != e.patch.Profile || isSet && !e.patch.Keep:
 			continue
-		case isSet, !e.isAsWritten(f), slices.ContainsFunc(built, func(item path) bool { return f.isIn(item.Path) }):
+		case isSet, !e.isAsWritten(f), slices.ContainsFunc(staying, func(item path) bool { return f.isIn(item.Path) }):
 			e.left = append(e.left, f)
 		case f.Withheld:
 			e.left = append(e.left, f)
@@ -34,9 +35,9 @@ func (e *editor) undoDropped() {
 	}
 }
 
-// isBuiltOn reports whether something that was added is an item, such as a container, that the patch
-// now drops and that someone else has changed. It stays whole, since a part of it may not be valid.
-func (e *editor) isBuiltOn(added fields.Path) bool {
+// mustStayWhole reports whether a path is that of a list's item, such as a container, that the patch
+// added and now drops, but that someone else has changed. Undoing a part of it could leave it invalid.
+func (e *editor) mustStayWhole(added fields.Path) bool {
 	if !fields.IsItem(added[len(added)-1]) || e.setsFieldIn(added) {
 		return false
 	}

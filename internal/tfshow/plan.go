@@ -77,7 +77,7 @@ func ReadPlan(input io.Reader) (*Plan, error) {
 	return plan, nil
 }
 
-// decode takes a missing value for null.
+// decode treats a missing value as null.
 func decode(encoded json.RawMessage, into any) error {
 	if len(encoded) == 0 {
 		return nil

@@ -22,7 +22,7 @@ func (p *Profile) Registries() (registries []Registry) {
 			return text
 		}
 		registry := Registry{URL: argument("url"), CACertificate: argument("ca_certificate")}
-		// Half of a login would only keep those of Helm and Docker from applying.
+		// Half a login is of no use, and would keep those of Helm and Docker from being tried.
 		if username, password := argument("username"), argument("password"); username != "" && password != "" {
 			registry.Username, registry.Password = username, password
 		}

@@ -33,12 +33,12 @@ func (c checker) checkBuiltIn(o *manifest.Object, content map[string]any) []find
 		// A patch may carry directives, such as $patch, among its fields.
 		return append(findings, slices.DeleteFunc(mistyped, func(f finding) bool { return strings.Contains(f.field, ".$") })...)
 	}
-	findings = slices.Concat(findings, mistyped, wordErrors(o, append(checkMetadata(o.ID, content), checkPodTemplate(o.ID, content)...)))
+	findings = slices.Concat(findings, mistyped, findingsOf(o, append(checkMetadata(o.ID, content), checkPodTemplate(o.ID, content)...)))
 	switch {
 	case len(mistyped) > 0:
 		return findings
 	case o.ID.GroupKind() == manifest.KindCRD:
-		return append(findings, wordErrors(o, checkDefinition(o))...)
+		return append(findings, findingsOf(o, checkDefinition(o))...)
 	}
 	return append(findings, checkListKeys(o, content)...)
 }
@@ -119,8 +119,8 @@ func checkListKeys(o *manifest.Object, content map[string]any) (findings []findi
 
 const withheld = " (details are withheld, since they may quote a secret)"
 
-// wordErrors turns the errors of a validator into findings.
-func wordErrors(o *manifest.Object, errs field.ErrorList) []finding {
+// findingsOf turns the errors of a validator into findings.
+func findingsOf(o *manifest.Object, errs field.ErrorList) []finding {
 	findings := make([]finding, len(errs))
 	for i, err := range errs {
 		// For a wrong type, the validator gives the name of the type as the value.

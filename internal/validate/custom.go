@@ -135,14 +135,14 @@ func (d *definition) check(ctx context.Context, o *manifest.Object, content map[
 	if isPartial(o) {
 		// The live object may have whatever else the schema asks for.
 		errs = slices.DeleteFunc(errs, func(err *field.Error) bool { return err.Type != field.ErrorTypeTypeInvalid })
-		return append(findings, wordErrors(o, errs)...)
+		return append(findings, findingsOf(o, errs)...)
 	}
 	errs = slices.Concat(errs, listtype.ValidateListSetsAndMaps(nil, schema.structure, stored), checkMetadata(o.ID, content))
 	if schema.rules != nil && !slices.ContainsFunc(errs, breaksRules) {
 		broken, _ := schema.rules.Validate(ctx, nil, schema.structure, stored, nil, celconfig.RuntimeCELCostBudget)
 		errs = append(errs, broken...)
 	}
-	return append(findings, wordErrors(o, errs)...)
+	return append(findings, findingsOf(o, errs)...)
 }
 
 // breaksRules reports whether an error would make the CRD's CEL rules fail as well. The rules are then

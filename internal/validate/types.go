@@ -29,8 +29,8 @@ func checkType(at *field.Path, value any, t reflect.Type) (findings []finding) {
 	case value == nil:
 	case isScalar(t):
 		encoded, _ := json.Marshal(value)
-		isEndless := t == reflect.TypeFor[resource.Quantity]() && hugeExponent.Match(encoded)
-		if isEndless || json.Unmarshal(encoded, reflect.New(t).Interface()) != nil {
+		isTooSlow := t == reflect.TypeFor[resource.Quantity]() && hugeExponent.Match(encoded)
+		if isTooSlow || json.Unmarshal(encoded, reflect.New(t).Interface()) != nil {
 			return []finding{wrongType(at, value, t)}
 		}
 	case t.Kind() == reflect.Struct && isMap:
@@ -89,7 +89,7 @@ func unknownField(path, name string, known []string) finding {
 	return finding{field: path, text: "unknown field" + suggest(name, known)}
 }
 
-// suggest names the candidate that is at most a slip of the hand away, or returns "".
+// suggest returns "; did you mean ...?" if a candidate differs from the name by no more than a typo, or "".
 func suggest(name string, candidates []string) string {
 	best, limit := "", min((len(name)+2)/4, 3)
 	letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }

@@ -27,13 +27,14 @@ const (
 	AnnotationProfile = "kubeapply/profile"
 	// AnnotationSharedWith lists, with commas, the other profiles that declare the object.
 	AnnotationSharedWith = "kubeapply/shared-with"
-	// AnnotationRelease stands on one object of a chart that has hooks, and says how far they have come.
+	// AnnotationRelease is on one object of a chart that has hooks, and records their progress.
 	AnnotationRelease = "kubeapply/release"
 	// AnnotationHash holds the Hash of the manifest that was applied.
 	AnnotationHash = "kubeapply/hash"
 	// AnnotationSensitive keeps an object masked for as long as it holds a write-only value.
 	AnnotationSensitive = "kubeapply/sensitive"
-	// AnnotationConfigDigest stands on a pod template, for AnnotationRestartOnChange.
+	// AnnotationConfigDigest is on the pod template of a workload with AnnotationRestartOnChange. It
+	// changes with the ConfigMaps and Secrets that the pods read, and so restarts them.
 	AnnotationConfigDigest = "kubeapply/config-digest"
 )
 
