@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/profile"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/cluster"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -83,10 +84,10 @@ func (c *config) load(ctx context.Context, raw block, inventory cluster.Inventor
 // objectsHash returns the value of resources_hash. Without a chart it needs no cluster, so the apply
 // can tell that the files have changed since the plan even if the diff was unknown.
 func objectsHash(raw block, loaded *profile.Profile) string {
-	hashes := make([]string, len(loaded.Objects))
-	for i, object := range loaded.Objects {
-		hashes[i] = object.Hash() + cmp.Or(object.ID.Namespace, raw.text("namespace"))
-	}
+	namespace := raw.text("namespace")
+	hashes, _ := batch.Compute(loaded.Objects, func(object *manifest.Object) (string, error) {
+		return object.Hash() + cmp.Or(object.ID.Namespace, namespace), nil
+	})
 	if loaded.Release != nil {
 		hashes = append(hashes, loaded.Release.HooksHash())
 	}

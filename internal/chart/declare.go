@@ -35,6 +35,7 @@ type Declared struct {
 	// templated holds the leading part of Objects that came from the templates. Every later render has to
 	// produce these objects again.
 	templated []*manifest.Object
+	lookups   []manifest.ID
 	// guarded has the renders that produce the last of those objects: the CRDs that the chart has only
 	// while the cluster lacks them.
 	guarded []settle.Render
@@ -93,7 +94,7 @@ func (r renderer) declare(ctx context.Context, installed *settle.Outcome) (*Decl
 	}
 	declaration, err := d.settler.Declare(ctx)
 	d.Objects, d.templated = declaration.Objects, slices.Clone(declaration.Objects)
-	d.Generates, d.LooksUp = declaration.Generates, declaration.LooksUp
+	d.Generates, d.LooksUp, d.lookups = declaration.Generates, declaration.LooksUp, declaration.Lookups
 	return d, err
 }
 
@@ -262,7 +263,9 @@ func (d *Declared) Settle(ctx context.Context, generate bool, censor func(error)
 		return objects, err
 	}
 	target := d.renderer.target
-	outcome, err := settler.Settle(ctx, d.templated, settle.Options{Generate: generate, Applied: target.Applied, Unfinished: target.Unfinished})
+	outcome, err := settler.Settle(ctx, d.templated, settle.Options{
+		Generate: generate, Applied: target.Applied, Unfinished: target.Unfinished, Lookups: d.lookups,
+	})
 	if err != nil {
 		return nil, err
 	}

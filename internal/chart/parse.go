@@ -1,10 +1,10 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -45,25 +45,23 @@ func (c *Chart) read(texts map[string]string, templates bool) (output, error) {
 	return all, errors.Join(errs...)
 }
 
-// separator is where Helm splits a template's output. Unlike YAML, it needs no space after the dashes.
-var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
-
 func (c *Chart) readFile(file rendered) (output, error) {
-	documents := []string{string(plaintext.Decode([]byte(file.text)))}
+	documents := [][]byte{plaintext.Decode([]byte(file.text))}
 	if file.template {
-		documents = separator.Split(strings.TrimLeft(documents[0], " \t\n"), -1)
+		// This is where Helm splits a template's output. Unlike YAML, it needs no space after the dashes.
+		documents = bytes.Split(append([]byte("\n"), bytes.TrimLeft(documents[0], " \t\n")...), []byte("\n---"))
 	}
 	var out output
-	var kept []string
+	var kept [][]byte
 	var errs []error
 	for i, document := range documents {
 		// If a document ends in a block scalar, its trailing newlines are part of the value. So the document
 		// is trimmed exactly as Helm trims it.
 		if i < len(documents)-1 {
-			document = strings.TrimSpace(document)
+			document = bytes.TrimSpace(document)
 		}
 		if file.template {
-			document = strings.TrimLeft(document, " \t\n") + "\n"
+			document = slices.Concat(bytes.TrimLeft(document, " \t\n"), []byte("\n"))
 		}
 		objects, err := parseDocument(c.placeOf(file.name), document)
 		if err == nil {
@@ -85,7 +83,7 @@ func (c *Chart) readFile(file rendered) (output, error) {
 	}
 	if len(kept) > 0 {
 		out.files = []expand.File{{
-			Path: file.name, Source: c.placeOf(file.name), Data: []byte(strings.Join(kept, "---\n")), Mode: 0o644, Template: file.template, Manifest: true,
+			Path: file.name, Source: c.placeOf(file.name), Data: bytes.Join(kept, []byte("---\n")), Mode: 0o644, Template: file.template, Manifest: true,
 		}}
 	}
 	return out, errors.Join(errs...)
@@ -98,10 +96,10 @@ func isKept(object *manifest.Object) bool {
 	return strings.EqualFold(strings.TrimSpace(policy), "keep")
 }
 
-func parseDocument(name, document string) ([]*manifest.Object, error) {
+func parseDocument(name string, document []byte) ([]*manifest.Object, error) {
 	// Line numbers in the output do not match those in the template. Setting Lines to {0} makes an error
 	// show the surrounding output instead of a line number.
-	text := manifest.Text{Name: name, Data: []byte(document), Lines: []int{0}}
+	text := manifest.Text{Name: name, Data: document, Lines: []int{0}}
 	objects, err := manifest.Parse(text)
 	if err == nil {
 		return objects, nil

@@ -15,6 +15,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/release"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
 )
@@ -36,6 +37,8 @@ type Declaration struct {
 	Objects []*manifest.Object
 	// Generates and LooksUp say what the templates did. With neither, the objects are final.
 	Generates, LooksUp bool
+	// Lookups holds what the templates looked up.
+	Lookups []manifest.ID
 }
 
 // Declare renders the chart with constant stand-ins. Its last call of Render gives the objects.
@@ -44,7 +47,7 @@ func (c Chart) Declare(ctx context.Context) (Declaration, error) {
 	if err != nil && len(r.queries) > 0 && c.Live != nil {
 		r, err = c.declareWithCluster(ctx, err)
 	}
-	return Declaration{Objects: r.objects, Generates: len(r.calls) > 0, LooksUp: len(r.queries) > 0}, err
+	return Declaration{Objects: r.objects, Generates: len(r.calls) > 0, LooksUp: len(r.queries) > 0, Lookups: r.queries}, err
 }
 
 // declareWithCluster renders a chart that fails unless its lookups find something. The lookups see the
@@ -83,6 +86,8 @@ type Options struct {
 	// Unfinished says that the last apply failed, and may have written only some of the fields that
 	// share a new value.
 	Unfinished bool
+	// Lookups holds what the templates are likely to look up, so that it can be read ahead.
+	Lookups []manifest.ID
 }
 
 // Outcome is what to apply.
@@ -105,6 +110,13 @@ func (c Chart) Unchanged(declared []*manifest.Object) *Outcome {
 
 // Settle gives the declared objects their generated and looked-up values. It only reads the cluster.
 func (c Chart) Settle(ctx context.Context, declared []*manifest.Object, options Options) (*Outcome, error) {
+	// A render makes its lookups one after another. An error here matters only once a template asks too.
+	go func() {
+		_ = batch.Each(options.Lookups, func(id manifest.ID) error {
+			_, err := c.Live(ctx, id)
+			return err
+		})
+	}()
 	first := &round{Chart: c, Options: options, declared: declared, lookups: c.lookups(), current: c.Live, seed: "first"}
 	if c.Installed != nil {
 		// A hook takes the values that the install's render has given it, or the objects that it shares them with.

@@ -111,8 +111,11 @@ func nodes(data []byte) iter.Seq2[*yaml.Node, *Error] {
 			yield(nil, overLimit(1, "the file is larger than the limit of %d MB; split it", limits.FileBytes>>20))
 			return
 		}
-		// Files that were joined with cat keep their byte-order marks.
-		text := bytes.ReplaceAll(plaintext.Decode(data), []byte("\n\ufeff"), []byte("\n"))
+		text := plaintext.Decode(data)
+		// Files that were joined with cat keep their byte-order marks. ReplaceAll alone would copy every file.
+		if bytes.Contains(text, []byte("\ufeff")) {
+			text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
+		}
 		if countValues(text) > limits.Values {
 			yield(nil, overLimit(1, "the file has more than the limit of %d lines, dashes, commas and brackets; split it", limits.Values))
 			return

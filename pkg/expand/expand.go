@@ -138,7 +138,7 @@ func Read(source string) ([]File, error) {
 
 func (f *folder) describe(in sourceFile) File {
 	return File{
-		Path: in.path, Source: f.name(in.path), Data: in.data, Mode: in.mode,
+		Path: in.path, Source: f.name(in.path), Data: in.data, Mode: in.info.Mode().Perm(),
 		Template: IsTemplate(in.path), Excluded: in.excluded,
 		Manifest: !in.excluded && (f.single || manifest.HasExtension(in.path)),
 	}

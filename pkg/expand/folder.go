@@ -2,6 +2,7 @@ package expand
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/batch"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/limits"
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/paths"
 	"github.com/kubeapply/terraform-provider-kubeapply/pkg/manifest"
@@ -33,7 +35,7 @@ type folder struct {
 type sourceFile struct {
 	path     string // relative to dir, with slashes
 	data     []byte
-	mode     fs.FileMode
+	info     fs.FileInfo
 	excluded bool
 }
 
@@ -53,7 +55,22 @@ func readFolder(source, boundary string, exclude []string) (*folder, error) {
 	if !info.IsDir() {
 		f.dir, start, f.single = filepath.Dir(source), filepath.Base(source), true
 	}
-	return f, f.walk(start, nil, false)
+	walkErr := f.walk(start, nil, false)
+	return f, cmp.Or(f.readFiles(), walkErr)
+}
+
+// readFiles reads the files that walk has found, in parallel, and returns the error of the first.
+func (f *folder) readFiles() error {
+	var errs []error
+	f.files, errs = batch.Compute(f.files, func(file sourceFile) (_ sourceFile, err error) {
+		// Only what is parsed has a limit of its own; other files just pass through.
+		parsed := !file.excluded && (f.single || IsTemplate(file.path) || manifest.HasExtension(file.path))
+		if file.data, err = f.readFile(file.path, file.info, parsed); err != nil {
+			err = fmt.Errorf("%s: %w", f.name(file.path), err)
+		}
+		return file, err
+	})
+	return cmp.Or(errs...)
 }
 
 // name is what messages call a file: a path that the user can open.
@@ -65,7 +82,7 @@ func (f *folder) onDisk(relative string) string {
 	return filepath.Join(f.dir, filepath.FromSlash(relative))
 }
 
-// walk visits files in the order of filepath.Walk, on which .ConfigHash depends, but follows links.
+// walk finds files in the order of filepath.Walk, on which .ConfigHash depends, but follows links.
 func (f *folder) walk(relative string, parents []fs.FileInfo, excluded bool) error {
 	if f.entries++; f.entries > limits.Files {
 		return fmt.Errorf("%s: the source is past the limit of %d files", f.name(relative), limits.Files)
@@ -87,12 +104,7 @@ func (f *folder) walk(relative string, parents []fs.FileInfo, excluded bool) err
 	if f.bytes += info.Size(); f.bytes > limits.SourceBytes {
 		return fmt.Errorf("%s: the source is past the limit of %d MB", f.name(relative), limits.SourceBytes>>20)
 	}
-	// Only what is parsed has a limit of its own; other files just pass through.
-	data, err := f.readFile(relative, info, !excluded && (f.single || IsTemplate(relative) || manifest.HasExtension(relative)))
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.name(relative), err)
-	}
-	f.files = append(f.files, sourceFile{path: relative, data: data, mode: info.Mode().Perm(), excluded: excluded})
+	f.files = append(f.files, sourceFile{path: relative, info: info, excluded: excluded})
 	return nil
 }
 
