@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Progress is told how far a step has come, from many goroutines. It may be nil.
@@ -65,15 +63,17 @@ func EachWithProgress[T any](progress Progress, step string, items []T, do func(
 // there are cores, and returns each item's result and error.
 func Compute[T, R any](items []T, do func(T) (R, error)) ([]R, []error) {
 	results, errs := make([]R, len(items)), make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, item := range items {
-		group.Go(func() error {
-			results[i], errs[i] = do(item)
-			return nil
+	// A goroutine for each item would spend much of its time on growing its stack.
+	var group sync.WaitGroup
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		group.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
+				results[i], errs[i] = do(items[i])
+			}
 		})
 	}
-	_ = group.Wait() // The errors are in errs.
+	group.Wait()
 	return results, errs
 }
 
