@@ -105,7 +105,13 @@ func Read(ctx context.Context, client *kube.Client, request Request) (result Res
 
 // resolve returns the zero ID while the cluster does not have the kind.
 func resolve(ctx context.Context, client *kube.Client, reference Reference) (manifest.ID, error) {
-	r, found, err := client.FindKind(ctx, reference.Kind)
+	var r kube.Resource
+	var found bool
+	// The server lists the group of a new CRD a moment before it serves that group.
+	err := kube.Repeat(ctx, func() (err error) {
+		r, found, err = client.FindKind(ctx, reference.Kind)
+		return err
+	}, kube.While(kube.IsPathNotFound, kube.SettleTime))
 	if !found {
 		return manifest.ID{}, err
 	}
