@@ -26,6 +26,8 @@ type config struct {
 	fields    *expand.Cluster
 	downloads *download.Client
 
+	expansions expansions
+
 	refresh        bool
 	allowDeletes   bool
 	verboseApplies bool

@@ -29,7 +29,7 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 
 	outcome := cluster.Outcome{Inventory: inventory}
 	if !raw.flag("paused") {
-		outcome, err = c.apply(ctx, raw, planned, inventory)
+		outcome, err = c.apply(ctx, raw, state, planned, inventory)
 		err = withTimeoutAdvice(ctx, err)
 		c.reportOutcome(&r, outcome)
 	}
@@ -56,14 +56,17 @@ func applyProfile(ctx context.Context, d *schema.ResourceData, meta any) diag.Di
 	return r.finish(failure, errors.Join(err, save(d, outcome.Inventory, hash, outputs)))
 }
 
-func (c *config) apply(ctx context.Context, raw, planned block, inventory cluster.Inventory) (cluster.Outcome, error) {
+func (c *config) apply(ctx context.Context, raw, state, planned block, inventory cluster.Inventory) (cluster.Outcome, error) {
 	untouched := cluster.Outcome{Inventory: inventory.Unfinished()}
 	if c.cluster == nil {
 		return untouched, errNoCluster
 	}
-	loaded, err := c.load(ctx, raw, inventory, forApply)
-	if err != nil {
-		return untouched, err
+	loaded := c.expansions.take(state)
+	if loaded == nil {
+		var err error
+		if loaded, err = c.load(ctx, raw, inventory, forApply); err != nil {
+			return untouched, err
+		}
 	}
 	if objectsHash(raw, loaded) != planned.text("resources_hash") {
 		return untouched, staleError(raw)

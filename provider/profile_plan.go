@@ -110,6 +110,7 @@ func (p *planner) plan(ctx context.Context) (map[string]cty.Value, error) {
 	p.warnOfNewVersions(ctx, loaded)
 	attributes["outputs"] = outputs
 	p.setDiffAttributes(plan, p.forChart(loaded.Release), attributes)
+	p.expansions.keep(p.state, loaded)
 	return attributes, nil
 }
 

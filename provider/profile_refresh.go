@@ -20,6 +20,7 @@ func (s *Server) ReadResource(ctx context.Context, request *tfprotov5.ReadResour
 		return nil, err
 	}
 	c, _ := s.provider.Meta().(*config)
+	c.expansions.refreshed.Store(true)
 	var r report
 	changed, err := c.refreshProfile(ctx, state, &r)
 	response.Diagnostics = protocolDiagnostics(r.finish("The profile could not be refreshed", err))

@@ -127,6 +127,7 @@ func (c *chartLoader) addTo(ctx context.Context, p *Profile, secrets map[string]
 // settleChart replaces the chart's objects in a profile by those to apply, and sets its hooks apart.
 func (l loader) settleChart(ctx context.Context, p *Profile, secrets map[string]any) error {
 	if l.chart == nil {
+		p.Final = true
 		return nil
 	}
 	_, err := limits.Run(ctx, "the chart", func(ctx context.Context) (*Profile, error) { return p, l.settleRelease(ctx, p, secrets) })
@@ -138,7 +139,7 @@ func (l loader) settleRelease(ctx context.Context, p *Profile, secrets map[strin
 	if err != nil {
 		return err
 	}
-	p.Release, p.Renewed = &release.Release{Name: l.chart.Release}, installed.Renewed
+	p.Release, p.Renewed, p.Final = &release.Release{Name: l.chart.Release}, installed.Renewed, installed.Final
 	p.Release.Objects, p.Release.InstallHooks = splitHooks(installed.Objects)
 	p.Release.UpgradeHooks = p.Release.InstallHooks
 	p.Objects = append(slices.Clip(p.Objects[:len(p.Objects)-len(p.Declared.Objects)]), p.Release.Objects...)
@@ -154,6 +155,7 @@ func (l loader) settleRelease(ctx context.Context, p *Profile, secrets map[strin
 	if err == nil {
 		upgraded, err = l.chart.settle(ctx, again, secrets)
 	}
+	p.Final = p.Final && err == nil && upgraded.Final
 	switch {
 	case err == nil:
 		_, p.Release.UpgradeHooks = splitHooks(upgraded.Objects)

@@ -62,6 +62,8 @@ type Profile struct {
 	Declared *chart.Declared
 	// Renewed lists the values from an earlier apply that the chart generates anew.
 	Renewed []string
+	// Final says that Chart.Generate makes no difference, so that what a plan has loaded can be applied.
+	Final bool
 
 	sensitiveFiles map[string]bool
 }

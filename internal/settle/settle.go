@@ -96,6 +96,8 @@ type Outcome struct {
 	Objects []*manifest.Object
 	// Renewed has a line for each object in which a value from an earlier apply is generated anew.
 	Renewed []string
+	// Final says that no field needs a new value, so that Options.Generate makes no difference.
+	Final bool
 
 	after View
 }
@@ -105,7 +107,7 @@ func (c Chart) Unchanged(declared []*manifest.Object) *Outcome {
 	if c.Live == nil {
 		c.Live = empty
 	}
-	return &Outcome{Objects: declared, after: c.Live.after(ordinary(declared), c.Namespace)}
+	return &Outcome{Objects: declared, Final: true, after: c.Live.after(ordinary(declared), c.Namespace)}
 }
 
 // Settle gives the declared objects their generated and looked-up values. It only reads the cluster.
@@ -128,7 +130,7 @@ func (c Chart) Settle(ctx context.Context, declared []*manifest.Object, options 
 		return nil, err
 	}
 	if c.Installed != nil {
-		return &Outcome{Objects: first.objects()}, nil
+		return &Outcome{Objects: first.objects(), Final: !first.filled}, nil
 	}
 	outcome, err := first.outcome(ctx)
 	if err != nil || !answersDiffer(ctx, first.constant.queries, c.Live, outcome.after) {
@@ -139,6 +141,7 @@ func (c Chart) Settle(ctx context.Context, declared []*manifest.Object, options 
 	// its result, makes it empty. Otherwise the checksum of a new password would change once more.
 	second := &round{Chart: c, Options: Options{Generate: options.Generate}, declared: declared, lookups: outcome.after, current: outcome.after, seed: "second"}
 	err = second.run(ctx)
+	outcome.Final = outcome.Final && !second.filled
 	if _, refused := errors.AsType[structureError](err); refused || IsReadError(err) || ctx.Err() != nil {
 		return nil, err
 	} else if err != nil {
@@ -149,7 +152,7 @@ func (c Chart) Settle(ctx context.Context, declared []*manifest.Object, options 
 	if err != nil {
 		return nil, err
 	}
-	settled.Renewed = outcome.Renewed
+	settled.Renewed, settled.Final = outcome.Renewed, outcome.Final
 	return settled, nil
 }
 
@@ -166,7 +169,7 @@ func answersDiffer(ctx context.Context, queries []manifest.ID, before, after Vie
 func (r *round) outcome(ctx context.Context) (*Outcome, error) {
 	objects := r.objects()
 	written, err := r.lasting(ctx, objects)
-	return &Outcome{Objects: objects, Renewed: r.renewed(), after: r.Live.after(written, r.Namespace)}, err
+	return &Outcome{Objects: objects, Renewed: r.renewed(), Final: !r.filled, after: r.Live.after(written, r.Namespace)}, err
 }
 
 // lasting returns the objects that exist after the apply. In a first install, those include the
