@@ -15,6 +15,7 @@ import (
 
 func main() {
 	providerDir := flag.String("provider", "build", "the folder that holds the provider")
+	starts := flag.Int("starts", 31, "plans with no profiles, whose median shows the cost of starting; 0 leaves them out")
 	objects := flag.Int("objects", 1000, "objects in the comparison with kubectl; 0 leaves out all series of manifests")
 	large := flag.Int("large", 10_000, "objects in the test of scale; 0 leaves it out")
 	profiles := flag.Int("profiles", 100, "profiles to split the objects into, in further series; 0 leaves them out")
@@ -28,6 +29,9 @@ func main() {
 
 	dir, err := filepath.Abs(*providerDir)
 	b := bench{providerDir: dir, settings: *settings, runs: max(*runs, 1)}
+	if err == nil && *starts > 0 {
+		err = b.reportStart(*starts)
+	}
 	if err == nil && *objects > 0 {
 		err = b.reportManifests(*objects, *large, *profiles, *kubectl)
 	}
