@@ -14,19 +14,15 @@ import (
 	"runtime/debug"
 )
 
-const (
-	// gcPercent trades memory for time: most runs are short, and spend much of it on the collector.
-	gcPercent = 200
-	// firstGCPercent puts the first collection off from 4 MB to 16 MB. A process that only serves the
-	// schema or validates a configuration ends before that.
-	firstGCPercent = 400
-)
+// firstGCPercent puts the first garbage collection off from 4 MB to 16 MB. A process that only serves
+// the schema or validates a configuration ends before that.
+const firstGCPercent = 400
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(firstGCPercent)
-		// The first collection finds this pointer unreachable.
-		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, gcPercent)
+		usual := debug.SetGCPercent(firstGCPercent)
+		// The first collection finds this pointer unreachable, and so ends the exception.
+		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 	// Terraform sets this variable to ask for mutual TLS, for which go-plugin generates a P-521 key.
 	// The first key of a process takes far longer than later ones, since it builds a table for the

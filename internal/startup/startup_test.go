@@ -96,6 +96,6 @@ func TestOnlyTheFirstCollectionIsPutOff(t *testing.T) {
 	check.Eventually(t, "the usual setting of the collector", func() bool {
 		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
 		metrics.Read(sample)
-		return sample[0].Value.Uint64() == gcPercent
+		return sample[0].Value.Uint64() == 100
 	})
 }
