@@ -50,7 +50,8 @@ func (f Facts) unchangedByRecord() bool {
 	return !touchedInCluster && !hasFieldsAddedByHand && !sharingChanges
 }
 
-// existing is the step for an ordinary object that is in the cluster. Most often that is an Update.
+// existing is the step for an ordinary object that is in the cluster. A changed manifest that stays with
+// its profile matches none of the cases, and is an Update.
 func (f Facts) existing() Step {
 	step := Step{Action: Update, Claims: f.ClaimsAfterWrite()}
 	switch {

@@ -132,6 +132,11 @@ func (d Desired) body(live *kube.Object) map[string]any {
 	if d.ConfigDigest != "" {
 		body = tree.With(body, d.ConfigDigest, digestPath(d.ID)...)
 	}
+	return d.stamp(body)
+}
+
+// stamp adds the annotations that say which profile has the object, and from which manifest it was applied.
+func (d Desired) stamp(body map[string]any) map[string]any {
 	if d.Holder != "" {
 		body = tree.With(body, d.Holder, "metadata", "annotations", manifest.AnnotationProfile)
 	}

@@ -13,7 +13,11 @@ import (
 )
 
 // This file is the start of an apply. One object goes from here through facts.go, internal/decide,
-// write.go and internal/ssa. docs/architecture.md defines the terms, such as inventory and stamp.
+// write.go and internal/ssa.
+//
+// A profile is a set of manifests that are applied together. Its inventory, which Terraform keeps in the
+// state, records each object's UID and the hash of its manifest. An object whose manifest has another
+// hash now, or that someone has touched, is read and applied. All others are left alone.
 
 // Outcome is what an Apply or a Destroy did, whether or not it finished.
 type Outcome struct {
@@ -45,8 +49,8 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 	return Outcome{Inventory: a.journal.inventory(err != nil), Events: a.journal.sortedEvents(), Outputs: outputs, Warnings: a.notes.warnings()}, err
 }
 
-// applier is the state of one Apply or Destroy. Its journal collects the next inventory, which the
-// provider saves in Terraform's state.
+// applier is the state of one Apply or Destroy. Its journal collects the next inventory, and its work has
+// all that it shares with a plan. Part of that is memory, which is common to all profiles in the process.
 type applier struct {
 	*work
 	journal     *journal
@@ -135,12 +139,12 @@ func (a *applier) applyInParallel(ctx context.Context, items []*item) error {
 // record the result. live is the object as it was read, or nil.
 func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) (step decide.Step, _ error) {
 	var before, after *kube.Object
-	// Other profiles of the run wait for the object meanwhile. This starts over from a new read if someone
-	// else has changed the object, or if something that it needs, such as its namespace, is still to come.
+	// The lock makes other profiles of this process wait for the object. A retry starts from a new read, if
+	// someone else has changed the object, or if something that it needs, such as its namespace, is still to come.
 	err := a.retryWithLock(ctx, it.id, live, a.patienceFor(it), func(current *kube.Object) (err error) {
 		before = current
 		s := a.newSubject(it, current)
-		// An apply deletes only what its plan has announced.
+		// If the plan has shown an update, the step must not be to delete and recreate the object.
 		s.facts.Wanted.PlannedInPlace = a.memory.PlannedInPlace(it.id.Key)
 		if step, err = a.decideOn(ctx, s); err != nil {
 			return err
@@ -155,8 +159,9 @@ func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) 
 		return err
 	})
 	if err != nil {
-		a.recordFailure(it, step)
+		a.recordFailure(it, step, err)
 		return step, it.wrap(live, err)
 	}
+	// The object's new entry has the manifest's hash, and the UID and fingerprint from the server's answer.
 	return step, it.wrap(live, a.recordSuccess(ctx, it, step, before, after))
 }

@@ -1,12 +1,16 @@
 package cluster_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
@@ -160,4 +164,85 @@ func TestAPatchWithAGeneratedValueIsRefused(t *testing.T) {
 		t.Log(diffsOf(plan))
 	}
 	check.Error(t, err, "ConfigMap/"+r.ns+"/stock", "generates or looks up")
+}
+
+func TestAdoptFalseAllowsANamespaceThatTheApplyHasCreatedEarly(t *testing.T) {
+	t.Parallel()
+	for name, annotations := range map[string]string{"in a later wave": `kubeapply/wave: "1"`, "as a hook": hookAnnotations("post-install", "")} {
+		t.Run(name, func(t *testing.T) {
+			c := newChartRig(t)
+			c.ns += "-new"
+			if namespace := plainObject("Namespace", c.ns, annotations, ""); name == "as a hook" {
+				c.hooks = []string{namespace}
+			} else {
+				c.beside = []string{namespace}
+			}
+			profile := c.wanted()
+			profile.NoAdopt = true
+			outcome, err := c.connect().Apply(t.Context(), profile, c.inventory)
+			check.NoError(t, err)
+			check.Equal(t, c.get("Namespace", c.ns).GetAnnotations()[manifest.AnnotationProfile], outcome.Inventory.Profile())
+		})
+	}
+}
+
+const unservedConfigMap = "{apiVersion: v2, kind: ConfigMap, metadata: {name: stock, annotations: {%s}}}"
+
+func TestAnObjectInAVersionThatIsNotServedGetsNoEntry(t *testing.T) {
+	r := newRig(t)
+	outcome, err := r.connect().Apply(t.Context(), r.profile([]string{fmt.Sprintf(unservedConfigMap, "")}), r.inventory)
+	check.Error(t, err, "v2")
+	check.Lacks(t, outcome.Inventory.String(), "stock")
+}
+
+func TestACreateOnlyObjectThatExistsMustNameAVersionThatIsServed(t *testing.T) {
+	r := newRig(t)
+	r.create(inMode("", "ConfigMap", ""))
+	_, err := r.connect().Apply(t.Context(), r.profile([]string{fmt.Sprintf(unservedConfigMap, "kubeapply/mode: create-only")}), r.inventory)
+	check.Error(t, err, "v2")
+}
+
+func TestAHookThatIsWrittenButNotRecordedFollowsItsDeletePolicy(t *testing.T) {
+	c := newChartRig(t, strings.Replace(jobHook("hook", "pre-install", "hook-failed"), "spec: {template", "spec: {ttlSecondsAfterFinished: 60, template", 1))
+	var written, deleted atomic.Bool
+	c.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		switch {
+		// The entry of a Job that removes itself has the UID of its namespace.
+		case written.Load() && request.URL.Path == "/api/v1/namespaces/"+c.ns:
+			testcluster.Refuse(w, http.StatusBadRequest, metav1.StatusReasonBadRequest)
+			return
+		case request.Method == http.MethodDelete:
+			deleted.Store(true)
+		case testcluster.Describe(request).Writes:
+			written.Store(true)
+		}
+		server.ServeHTTP(w, request)
+	})
+	_, err := c.connect().Apply(t.Context(), c.wanted(), c.inventory)
+	check.Error(t, err, "Job/"+c.ns+"/hook")
+	check.Equal(t, deleted.Load(), true)
+}
+
+func TestPatchesAreMarkedAsUnsavedEvenIfAnObjectCannotBeGivenBackInTime(t *testing.T) {
+	r := newRig(t)
+	taken := plainObject("Secret", "taken", "", "")
+	r.second().converges(taken)
+	r.create(inMode("", "ConfigMap", "data: {k: theirs}"))
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		switch name := path.Base(request.URL.Path); {
+		case name == "last":
+			interrupt()
+		case name == "taken" && ctx.Err() != nil:
+			<-request.Context().Done()
+		default:
+			server.ServeHTTP(w, request)
+		}
+	})
+	documents := []string{taken, inMode(manifest.ModePatch, "ConfigMap", "data: {k: ours}"), plainObject("ConfigMap", "last", `kubeapply/wave: "1"`, "")}
+	outcome, err := r.connect().Apply(ctx, r.profile(documents), r.inventory)
+	check.Equal(t, err != nil, true)
+	check.Contains(t, fmt.Sprint(outcome.Warnings), "Secret/"+r.ns+"/taken belongs to profile")
+	check.Contains(t, r.get("ConfigMap", "stock").GetAnnotations()[manifest.AnnotationPatched], `"unsaved":true`)
 }

@@ -19,7 +19,8 @@ import (
 // This file collects the facts about a declared object and asks internal/decide for its step, in the
 // same way for a plan and for an apply.
 
-// needsRead reports whether the step for an object depends on the cluster.
+// needsRead asks for an object's step before it is read. The answer is either to skip it, or to read it
+// and ask again.
 func (w *work) needsRead(it *item) bool {
 	return decide.Object(w.factsOf(it)).Needs == decide.NeedsRead
 }
@@ -156,7 +157,7 @@ func (w *work) desired(it *item, claims decide.Claims) ssa.Desired {
 		Holder: claims.Holder, NewToProfile: it.recorded == nil && me != "", AppliedByHelm: w.appliedByHelm(it),
 		// Only the profile that has an object knows which of its values are write-only.
 		KeepSensitive: me == "" && claims.Holder != "",
-		// The stamp must not overwrite a hand-over that has happened since the read.
+		// If profiles share the object, the write must not undo a hand-over that has happened since the read.
 		OnlyIfUnchanged: len(claims.Others(me)) > 0,
 		// A create is a server-side apply too, which would adopt an object that has come since the read.
 		OnlyIfAbsent: it.assumedAbsent || it.mode() == manifest.ModeCreateOnly || w.profile.NoAdopt,

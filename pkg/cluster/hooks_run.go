@@ -166,7 +166,8 @@ func (a *applier) runHook(ctx context.Context, it *item) (written bool, err erro
 	}
 	a.followJobs(ctx, hook)
 	if step, err := a.applyObject(ctx, it, live); err != nil || step.Action == decide.Skip {
-		return false, err
+		// The hook has a UID if it was written, even if it could not be recorded afterwards.
+		return step.Action != decide.Skip && it.uid != "", err
 	}
 	// Unlike an ordinary Job, a hook does not need the inventory to know that it must run again.
 	defer delete(a.journal.running, it)

@@ -18,7 +18,9 @@ type item struct {
 	id      manifest.ID
 	content map[string]any
 	scoped  bool
-	hash    string
+	// hash is the digest of the manifest without its secret values, and of the objects in uses. If it differs
+	// from the recorded one, the object is read and applied.
+	hash string
 	// ignored has the fields that keep their live values.
 	ignored []tree.Path
 	// recorded is nil for an object that is new to the profile.

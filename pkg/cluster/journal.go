@@ -102,8 +102,9 @@ func (a *applier) record(ctx context.Context, it *item, live *kube.Object) (err 
 
 // recordFailure tracks a new object whose write has failed, so that it can be pruned: a request that
 // got no answer may have created it. The next refresh finds out.
-func (a *applier) recordFailure(it *item, step decide.Step) {
-	if it.recorded == nil && !it.wasPatched && step.Action != decide.Refuse {
+func (a *applier) recordFailure(it *item, step decide.Step, cause error) {
+	nothingSent := step.Action == decide.Refuse || kube.IsNotServed(cause)
+	if it.recorded == nil && !it.wasPatched && !nothingSent {
 		a.journal.put(it.entry(decide.Unconfirmed))
 	}
 }

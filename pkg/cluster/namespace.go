@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,14 +38,28 @@ func (a *applier) postNamespace(ctx context.Context, id manifest.ID) error {
 	if err != nil {
 		return err
 	}
+	metadata := map[string]any{"name": id.Name}
+	// If its manifest is still to come, adopt = false must not take the namespace for someone else's.
+	if me := a.inventory.profile; me != "" && a.willHold(id) {
+		metadata["annotations"] = map[string]any{manifest.AnnotationProfile: me}
+	}
 	a.memory.BeforeWrite(id.Key, nil)
-	_, err = target.Create(ctx, map[string]any{"apiVersion": id.APIVersion(), "kind": id.Kind, "metadata": map[string]any{"name": id.Name}})
+	_, err = target.Create(ctx, map[string]any{"apiVersion": id.APIVersion(), "kind": id.Kind, "metadata": metadata})
 	if err == nil {
 		a.journal.report(id, "created")
 	} else if !apierrors.IsAlreadyExists(err) {
 		return kube.About("its namespace is missing, and cannot be created", false, err)
 	}
 	return nil
+}
+
+// willHold reports whether the apply is to stamp an object as the profile's own, ordinary or as a hook.
+func (w *work) willHold(id manifest.ID) bool {
+	items := w.items
+	if w.release != nil {
+		items = slices.Concat(items, w.release.pre, w.release.post)
+	}
+	return slices.ContainsFunc(items, func(it *item) bool { return it.id.Key == id.Key && it.mode() == "" })
 }
 
 // namespaceUID returns "" if the namespace does not exist, and decide.UnknownUID if the user may not read it.

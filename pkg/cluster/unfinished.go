@@ -18,12 +18,10 @@ import (
 
 // This file is about an apply that fails: what it leaves for the next one, and what the next plan says.
 
-// cleanUpTime bounds prepareNextAttempt, which also runs after an interrupt or a timeout.
+// cleanUpTime is how long each part of prepareNextAttempt may go on after an interrupt or a timeout.
 const cleanUpTime = 20 * time.Second
 
 func (a *applier) prepareNextAttempt(ctx context.Context) {
-	ctx, release := kube.Outlive(ctx, cleanUpTime)
-	defer release()
 	// A Job that was not seen to complete must not count as done once it has removed itself.
 	for it := range a.journal.running {
 		if e, _ := a.journal.get(it.id); a.isAwaited(it) {
@@ -31,10 +29,16 @@ func (a *applier) prepareNextAttempt(ctx context.Context) {
 			a.journal.put(e)
 		}
 	}
-	_ = batch.Each(slices.Collect(maps.Keys(a.journal.taken)), func(id manifest.ID) error { return a.giveBack(ctx, id) })
+	a.giveAllBack(ctx)
 	if len(a.inventory.entries) == 0 && a.inventory.profile != "" {
 		a.markPatchesUnsaved(ctx)
 	}
+}
+
+func (a *applier) giveAllBack(ctx context.Context) {
+	ctx, release := kube.Outlive(ctx, cleanUpTime)
+	defer release()
+	_ = batch.Each(slices.Collect(maps.Keys(a.journal.taken)), func(id manifest.ID) error { return a.giveBack(ctx, id) })
 }
 
 // giveBack returns an object that the apply has taken from another profile to that profile, so that it
@@ -65,6 +69,8 @@ func (a *applier) giveBack(ctx context.Context, id manifest.ID) error {
 // markPatchesUnsaved is for a profile's first apply, of which no state is saved, so that the next attempt
 // has another ID. If the mark cannot be set, that attempt still takes over the fields that it sets.
 func (a *applier) markPatchesUnsaved(ctx context.Context) {
+	ctx, release := kube.Outlive(ctx, cleanUpTime)
+	defer release()
 	patched := batch.Filter(a.items, func(it *item) bool { return it.mode() == manifest.ModePatch && a.memory.Written(it.id.Key) })
 	_ = batch.Each(patched, func(it *item) error {
 		return a.editMetadata(ctx, it.id, func(live *kube.Object) map[string]any {

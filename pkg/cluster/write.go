@@ -16,15 +16,18 @@ import (
 // carryOut carries out the step of a declared object. It returns the object's metadata afterwards, or
 // nil if there is no object.
 func (a *applier) carryOut(ctx context.Context, s *subject, step decide.Step) (*kube.Object, error) {
-	if step.Action == decide.Skip {
-		return s.live, nil
+	if step.Action == decide.Skip && s.live == nil {
+		return nil, nil
 	}
+	// This fails if the server lacks the manifest's apiVersion, which a read does not notice.
 	resource, err := a.client.AwaitResource(ctx, s.it.id)
 	if err != nil {
 		return nil, err
 	}
 	target := a.targetOf(s.it, resource, s.live)
 	switch step.Action {
+	case decide.Skip:
+		return s.live, nil
 	case decide.Create, decide.Update, decide.Adopt, decide.Recreate, decide.Rerun:
 		return a.writeManifest(ctx, s, target, step.Action)
 	case decide.Share:
