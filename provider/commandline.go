@@ -12,7 +12,7 @@ import (
 // command holds the parts of Terraform's command line that matter to the provider, and that the plugin
 // protocol does not pass on.
 type command struct {
-	apply, destroy, refreshOnly bool
+	apply, destroy, refreshOnly, skipsRefresh bool
 	// destroysUnplanned is set for `terraform test`. Unlike OpenTofu's, its clean-up follows no plan of
 	// its own, so the last plan may have been for other variables.
 	destroysUnplanned bool
@@ -62,6 +62,8 @@ func parseCommand(arguments []string, env func(string) string) command {
 		switch {
 		case name == "destroy":
 			c.destroy = on || !hasValue
+		case name == "refresh":
+			c.skipsRefresh = hasValue && !on
 		case name == "refresh-only":
 			c.refreshOnly = on || !hasValue
 		case name == "replace" && profileAddress.MatchString(value):

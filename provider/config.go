@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -27,6 +28,8 @@ type config struct {
 	downloads *download.Client
 
 	expansions expansions
+	// readAhead says that a refresh has tried to read the cluster's API versions for the plans.
+	readAhead atomic.Bool
 
 	refresh        bool
 	allowDeletes   bool

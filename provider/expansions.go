@@ -19,7 +19,11 @@ type expansions struct {
 // keep is called with each plan that has changes.
 func (e *expansions) keep(state block, loaded *profile.Profile) {
 	// A new profile has no ID yet, and no refresh that would tell its two plans apart.
-	if loaded.Final && !state.IsNull() && !e.refreshed.Load() && terraformCommand().apply {
+	if !loaded.Final || state.IsNull() || e.refreshed.Load() {
+		return
+	}
+	// Under -refresh=false, the first plan cannot be told from the second.
+	if command := terraformCommand(); command.apply && !command.skipsRefresh {
 		e.byID.Store(state.text("id"), &profile.Profile{Objects: loaded.Objects, Release: loaded.Release})
 	}
 }

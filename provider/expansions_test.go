@@ -1,10 +1,15 @@
 package provider_test
 
 import (
+	"net/http"
 	"path"
+	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeapply/terraform-provider-kubeapply/internal/check"
+	"github.com/kubeapply/terraform-provider-kubeapply/internal/testcluster"
 )
 
 func TestAnUpdateRendersAgainOnlyToGenerateAValue(t *testing.T) {
@@ -64,4 +69,42 @@ func TestARefreshAndItsPlanAskForTheAPIVersionsOnce(t *testing.T) {
 		asked[request.Path]++
 	}
 	check.Equal(t, []int{asked["/version"], asked["/apis"]}, []int{1, 1})
+}
+
+func TestTheRefreshesOfARunTryOnlyOnceToReadTheAPIVersionsAhead(t *testing.T) {
+	s := newScene(t)
+	s.chart("count = 3\nvalues = [\"id: ${count.index}\"]", check.Files{
+		"templates/a.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: "a{{ .Values.id }}"}}`,
+	})
+	s.apply()
+	var asked atomic.Int32
+	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Path != "/version" {
+			server.ServeHTTP(w, r)
+			return
+		}
+		asked.Add(1)
+		testcluster.Refuse(w, http.StatusBadRequest, metav1.StatusReasonBadRequest)
+	})
+	s.planFails("API versions")
+	check.Equal(t, asked.Load(), 1+3) // Each plan tries for itself.
+}
+
+func TestAListThatAChartDoesNotComeToIsNotReadAhead(t *testing.T) {
+	s := newScene(t)
+	s.createNamespace()
+	s.create(configMap("known", ""))
+	s.chart("", check.Files{"templates/a.yaml": `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: a}
+data:
+  found: "{{ empty (or (lookup "v1" "ConfigMap" .Release.Namespace "known") (lookup "v1" "ServiceAccount" .Release.Namespace "")) }}"
+`})
+	s.proxy.Take()
+	s.apply()
+	s.is("configmap/a", ".data.found", "false")
+	for _, request := range s.proxy.Take() {
+		check.Lacks(t, request.Path, "/serviceaccounts")
+	}
 }

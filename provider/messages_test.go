@@ -182,3 +182,11 @@ func TestARefreshOnlyPlanReportsDriftAndNothingElse(t *testing.T) {
 	check.Equal(t, len(s.converge("-refresh=false").Changes), 2)
 	refresh(0)
 }
+
+func TestARefreshOnlyPlanReportsTheDriftOfEveryProfile(t *testing.T) {
+	s := newScene(t)
+	s.withOther("", "")
+	s.apply()
+	s.kubectl("delete", "configmap/web", "configmap/other")
+	s.says(s.Run("plan", "-refresh-only").Output(), "ConfigMap/$NS/web: deleted", "ConfigMap/$NS/other: deleted")
+}

@@ -24,6 +24,7 @@ func (s *Server) ReadResource(ctx context.Context, request *tfprotov5.ReadResour
 	var r report
 	changed, err := c.refreshProfile(ctx, state, &r)
 	response.Diagnostics = protocolDiagnostics(r.finish("The profile could not be refreshed", err))
+	s.warnings.keepApart(response.Diagnostics)
 	if changed == nil {
 		return response, nil
 	}
@@ -68,7 +69,7 @@ func (c *config) refreshObjects(ctx context.Context, state block, inventory clus
 		return refreshed, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	if hasChart(state) {
+	if hasChart(state) && !c.readAhead.Swap(true) {
 		// The plan that follows needs the cluster's version and API versions, which are read once in a run.
 		// Reading them now saves it three round trips. If this fails, the plan tries again and reports why.
 		group.Go(func() error {

@@ -113,8 +113,10 @@ func (c Chart) Unchanged(declared []*manifest.Object) *Outcome {
 // Settle gives the declared objects their generated and looked-up values. It only reads the cluster.
 func (c Chart) Settle(ctx context.Context, declared []*manifest.Object, options Options) (*Outcome, error) {
 	// A render makes its lookups one after another. An error here matters only once a template asks too.
+	// A list is too costly to read on a guess.
+	named := batch.Filter(options.Lookups, func(id manifest.ID) bool { return id.Name != "" })
 	go func() {
-		_ = batch.Each(options.Lookups, func(id manifest.ID) error {
+		_ = batch.Each(named, func(id manifest.ID) error {
 			_, err := c.Live(ctx, id)
 			return err
 		})

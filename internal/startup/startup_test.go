@@ -39,6 +39,12 @@ func TestTheProvidersStart(t *testing.T) {
 		check.Lacks(t, trace, "gc 1 @")
 	})
 
+	t.Run("leaves the user's GOGC alone", func(t *testing.T) {
+		command := exec.Command(provider, "--version")
+		command.Env = []string{"GODEBUG=gctrace=1", "GOGC=10"}
+		check.Contains(t, testprogram.Run(command).Stderr, "gc 1 @")
+	})
+
 	// Allocations stand in for time here, since they are the same on every machine.
 	t.Run("stays within its budget", func(t *testing.T) {
 		const most, mostOfOurs = 70_000, 8_000
