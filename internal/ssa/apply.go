@@ -72,11 +72,12 @@ func (d Desired) UpdateOf(live *kube.Object) Update {
 // Apply brings the live object to the manifest, and returns its metadata. It returns an
 // *ImmutableError, and has changed nothing, if only a recreation could do that.
 func (u Update) Apply(ctx context.Context, t kube.Target) (*kube.Object, error) {
-	// Nearly always the object is ours alone, and one request does it.
+	// Nearly always one request does it: we have applied the object before, and have no field to take
+	// over from an earlier deployer or a hand edit.
 	if !u.owners.adopting && u.owners.inherited.Empty() && !u.staysHeadless() {
 		result, err := u.desired.send(ctx, t, u.body, u.live)
 		if !kube.IsInvalid(err) && !kube.NamesDroppedVersion(err) {
-			return result, err
+			return result, err // It has succeeded, or failed in a way that no takeover would mend.
 		}
 	}
 	// Otherwise dry-runs look for fields of other managers that have to go, and those become ours first.

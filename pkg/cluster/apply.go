@@ -50,7 +50,7 @@ func (c *Cluster) Apply(ctx context.Context, profile Profile, inventory Inventor
 }
 
 // applier is the state of one Apply or Destroy. Its journal collects the next inventory, and its work has
-// all that it shares with a plan. Part of that is memory, which is common to all profiles in the process.
+// all that it shares with a plan, such as a.memory, which holds what the profiles of a run know of each other.
 type applier struct {
 	*work
 	journal     *journal
@@ -139,12 +139,12 @@ func (a *applier) applyInParallel(ctx context.Context, items []*item) error {
 // record the result. live is the object as it was read, or nil.
 func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) (step decide.Step, _ error) {
 	var before, after *kube.Object
-	// The lock makes other profiles of this process wait for the object. A retry starts from a new read, if
+	// The lock makes other profiles of this process wait for the object. It tries again, from a new read, if
 	// someone else has changed the object, or if something that it needs, such as its namespace, is still to come.
 	err := a.retryWithLock(ctx, it.id, live, a.patienceFor(it), func(current *kube.Object) (err error) {
 		before = current
 		s := a.newSubject(it, current)
-		// If the plan has shown an update, the step must not be to delete and recreate the object.
+		// Only an apply has this fact. If the plan has shown an update, the step must not be to recreate the object.
 		s.facts.Wanted.PlannedInPlace = a.memory.PlannedInPlace(it.id.Key)
 		if step, err = a.decideOn(ctx, s); err != nil {
 			return err

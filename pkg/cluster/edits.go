@@ -25,7 +25,7 @@ func (v *preview) noteManualEdits() {
 	if !slices.ContainsFunc(v.live.GetManagedFields(), manualedit.ByHand) {
 		return
 	}
-	for _, edit := range v.update().ManualEdits().List {
+	for _, edit := range v.preparedUpdate().ManualEdits().List {
 		// The name of a list's item is a value, and may be a secret one.
 		if item := slices.IndexFunc(edit.Field, func(s tree.Step) bool { return s.Equals != "" }); item >= 0 && v.it.isMasked(v.live) {
 			edit.Field = edit.Field[:item]

@@ -35,10 +35,10 @@ type subject struct {
 	// claims are the profiles that will have the object, and desired is its manifest with all that an apply adds.
 	claims  decide.Claims
 	desired ssa.Desired
-	// update pairs desired with live, which must exist, and localDiff is its diff without the server.
+	// preparedUpdate pairs desired with live, which must exist, and localDiff is its diff without the server.
 	// Each is worked out once, when it is first needed.
-	update    func() ssa.Update
-	localDiff func() ssa.Diff
+	preparedUpdate func() ssa.Update
+	localDiff      func() ssa.Diff
 	// immutable is the server's refusal to update the object, if there has been one.
 	immutable error
 }
@@ -51,8 +51,8 @@ func (w *work) newSubject(it *item, live *kube.Object) *subject {
 	s.facts = withLive(w.factsOf(it), s.live)
 	s.claims = s.facts.ClaimsAfterWrite()
 	s.desired = w.desired(it, s.claims)
-	s.update = sync.OnceValue(func() ssa.Update { return s.desired.UpdateOf(s.live) })
-	s.localDiff = sync.OnceValue(func() ssa.Diff { return s.update().LocalDiff() })
+	s.preparedUpdate = sync.OnceValue(func() ssa.Update { return s.desired.UpdateOf(s.live) })
+	s.localDiff = sync.OnceValue(func() ssa.Diff { return s.preparedUpdate().LocalDiff() })
 	return s
 }
 

@@ -124,7 +124,7 @@ func (v *preview) planUpdate(ctx context.Context) error {
 	}
 	if !diff.IsEmpty() || v.immutable != nil {
 		change := v.changeOfLive(step, diff)
-		change.withoutDrift = v.update().WithoutDrift(diff)
+		change.withoutDrift = v.preparedUpdate().WithoutDrift(diff)
 		v.record(v.it, change)
 	}
 	v.noteClaims(!diff.IsEmpty())
@@ -153,11 +153,11 @@ func (v *preview) tryUpdate(ctx context.Context) (ssa.Diff, error) {
 	}
 	var predicted ssa.Prediction
 	err := kube.Repeat(ctx, func() (err error) {
-		predicted, err = v.update().DryRun(ctx, *v.target)
+		predicted, err = v.preparedUpdate().DryRun(ctx, *v.target)
 		return err
 	}, v.dryRunPatience)
 	if err == nil {
-		return v.update().Diff(predicted), nil
+		return v.preparedUpdate().Diff(predicted), nil
 	}
 	v.facts.Comparison = decide.Unchecked
 	sameInSecondPlan, err := v.deferRefusal(err)

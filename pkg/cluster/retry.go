@@ -21,7 +21,7 @@ func (a *applier) retryWithLock(ctx context.Context, id manifest.ID, live *kube.
 			return err
 		}
 		defer unlock()
-		if a.memory.Written(id.Key) { // That may have happened since the read.
+		if a.memory.Written(id.Key) { // Another profile may have written it since the read.
 			if live, err = a.client.Get(ctx, id); err != nil {
 				return err
 			}

@@ -56,7 +56,7 @@ func (a *applier) writeManifest(ctx context.Context, s *subject, target kube.Tar
 	defer a.memory.ProtectNamespaceAndCRD(s.it.id.Key)()
 	switch action {
 	case decide.Update, decide.Adopt:
-		after, err = s.update().Apply(ctx, target)
+		after, err = s.preparedUpdate().Apply(ctx, target)
 	case decide.Create:
 		after, err = a.create(ctx, s, target)
 	case decide.Recreate:
@@ -129,7 +129,7 @@ func (a *applier) rerun(ctx context.Context, s *subject, target kube.Target) (*k
 	case s.live == nil:
 		return a.create(ctx, s, target)
 	case s.facts.Live.Hash == s.it.hash: // An earlier attempt has started it.
-		return s.update().Apply(ctx, target)
+		return s.preparedUpdate().Apply(ctx, target)
 	}
 	if err := s.desired.CheckRecreate(ctx, target, s.live); err != nil {
 		return nil, err
