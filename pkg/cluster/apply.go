@@ -139,7 +139,7 @@ func (a *applier) applyInParallel(ctx context.Context, items []*item) error {
 // record the result. live is the object as it was read, or nil.
 func (a *applier) applyObject(ctx context.Context, it *item, live *kube.Object) (step decide.Step, _ error) {
 	var before, after *kube.Object
-	// The lock makes other profiles of this process wait for the object. It tries again, from a new read, if
+	// The lock makes other profiles of this process wait for the object. The stages start over from a new read if
 	// someone else has changed the object, or if something that it needs, such as its namespace, is still to come.
 	err := a.retryWithLock(ctx, it.id, live, a.patienceFor(it), func(current *kube.Object) (err error) {
 		before = current
